@@ -1,0 +1,1 @@
+"""Users' columns in, codes and numbers out."""
