@@ -1,0 +1,171 @@
+"""Whether a column holds labels or numbers, and with which decimal mark."""
+
+import re
+from collections import Counter
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field
+
+from minilee.tables.csv_hints import flag
+from minilee.tables.csv_numbers import INFINITY, UNITS, marks_that_fit, to_ascii, to_shapes
+from minilee.tables.csv_rows import JOINT, TextColumn
+
+MARK_NAMES = {".": "point", ",": "comma"}
+MAX_SHAPES = 20_000  # far more than numbers take, so the rest need not be surveyed
+
+# These patterns are matched against shapes, in which every digit but a leading 0 is a 9.
+ZERO_LED = re.compile(r"[+-]?09")
+CODE = re.compile(r"(?=.*\d)[A-Z\d]+(?:[-/.,:_ ][A-Z\d]+)*")  # SW1A 1AA, BA117, 10115-2204
+OPEN_ENDED = re.compile(r"\d+ ?\+|[<>≤≥]=? ?\d+")  # 3+, <5
+
+
+@dataclass
+class Survey:
+    """What is known of a column of numbers before its decimal mark is chosen."""
+
+    column: TextColumn
+    missing: frozenset[str]
+    unit: str = ""
+    has_gaps: bool = False
+    numbers: Counter[str] = field(default_factory=Counter)  # the count of each shape
+
+    def chunks(self) -> Iterator[str]:
+        """The column's chunks in plain characters, with the missing cells made empty."""
+        for chunk in self.column.chunks:
+            cells = ["" if cell in self.missing else cell for cell in chunk.split(JOINT)]
+            yield to_ascii(JOINT.join(cells))
+
+    def first_row(self, shapes: Collection[str]) -> int:
+        found = (shape for chunk in self.chunks() for shape in to_shapes(chunk))
+        return next(i for i, shape in enumerate(found) if bare(shape, self.unit) in shapes)
+
+    def needing(self, mark: str) -> set[str]:
+        """The shapes that are numbers with this decimal mark only."""
+        return {shape for shape in self.numbers if marks_that_fit(shape) == mark}
+
+    def marks(self) -> set[str]:
+        """The decimal marks for which the column gives evidence."""
+        return {mark for mark in MARK_NAMES if self.needing(mark)}
+
+    def is_whole(self, decimal: str) -> bool:
+        return not any(re.search(f"[{decimal}A-Za-z]", shape) for shape in self.numbers)
+
+
+def survey_numbers(column: TextColumn, missing: frozenset[str], forced: bool) -> Survey | None:
+    """Survey a column of numbers; None for labels; an error for numbers with stray words."""
+    survey = Survey(column, missing)
+    shapes: Counter[str] = Counter()
+    for chunk in survey.chunks():
+        shapes.update(to_shapes(chunk))
+        if not forced and len(shapes) > MAX_SHAPES:
+            return None
+    survey.has_gaps = shapes.pop("", 0) > 0
+    survey.unit = common_unit(shapes)
+    words: Counter[str] = Counter()
+    for shape, count in shapes.items():
+        shape = bare(shape, survey.unit)
+        is_number = marks_that_fit(shape) or INFINITY.fullmatch(shape)
+        (survey.numbers if is_number else words)[shape] += count
+    if not forced and is_labels(survey.numbers, words):
+        return None
+    if words:
+        raise stray_word(column, survey.first_row(words), forced)
+    return survey
+
+
+def common_unit(shapes: Collection[str]) -> str:
+    """The column's currency or percent sign, unless some number goes without one."""
+    text = "".join(shapes)
+    units = [unit for unit in UNITS if unit in text]
+    return units[0] if len(units) == 1 and not any(map(marks_that_fit, shapes)) else ""
+
+
+def bare(shape: str, unit: str) -> str:
+    """The shape without the unit at its start or end; a unit alone is left as a word."""
+    if not unit or shape.count(unit) != 1:
+        return shape
+    before, after = (part.strip(" ") for part in shape.split(unit))
+    rest = before + after if before in ("", "-", "+") or not after else shape
+    return rest if marks_that_fit(rest) else shape
+
+
+def is_labels(numbers: Counter[str], words: Counter[str]) -> bool:
+    """Tell a column of labels from numbers, with or without a few stray words."""
+    if all(INFINITY.fullmatch(shape) for shape in numbers):  # also when there is no number
+        return True
+    if any(ZERO_LED.match(shape) for shape in numbers):
+        return True
+    if not words:
+        return False
+    n_numbers, n_words = numbers.total(), words.total()
+    digits_only = all(shape.isdigit() for shape in numbers)
+    with_digits = sum(count for word, count in words.items() if "9" in word or "0" in word)
+    if n_words >= n_numbers:
+        # One word again and again among measurements is somebody's way to say missing.
+        return digits_only or len(words) > 1 or with_digits > 0
+    common = n_words > 1 and n_words >= 0.1 * (n_words + n_numbers)
+    coded = sum(count for word, count in words.items() if CODE.fullmatch(word)) >= n_words / 2
+    if not digits_only:
+        return common and coded
+    if all(OPEN_ENDED.fullmatch(word) for word in words):
+        return True
+    if coded:
+        return n_words > 1 or n_numbers < 20  # one code among many numbers may be a slip: 1O5
+    return common and (len(words) >= 3 or with_digits == n_words)
+
+
+def stray_word(column: TextColumn, row: int, forced: bool) -> ValueError:
+    ways = ["correct it", f"count it as missing with {flag('missing', column.cell(row))}"]
+    if not forced:
+        ways.append(f"read the column as labels with {flag('categorical', column.name)}")
+    if row == 0:
+        ways.append(f"give the line of the column names with {flag('header_line')}")
+    return ValueError(
+        f"{column.where(row)} is not a number, in a column of numbers; "
+        f"{', '.join(ways[:-1])}, or {ways[-1]}"
+    )
+
+
+def choose_decimal(survey: Survey, given: str | None, in_file: set[str], delimiter: str) -> str:
+    """The column's decimal mark: as given, else by the column, the file, then the delimiter."""
+    own = survey.marks()
+    if given or own:
+        mark = given or max(sorted(own), key=lambda m: count_cells(survey, survey.needing(m)))
+        if others := own - {mark}:
+            raise other_mark(survey, mark, others.pop())
+        return mark
+    unclear = {shape for shape in survey.numbers if "." in shape or "," in shape}
+    if not unclear:
+        return "."
+    written = {mark for mark in MARK_NAMES if any(mark in shape for shape in unclear)}
+    if mark := implied_mark(written, in_file, delimiter):
+        return mark
+    raise ValueError(
+        f"{survey.column.where(survey.first_row(unclear))} may have decimals or thousands; name "
+        f"the decimal mark with {flag('decimal', 'point')} or {flag('decimal', 'comma')}"
+    )
+
+
+def implied_mark(written: set[str], in_file: set[str], delimiter: str) -> str:
+    """The mark for a column of only 1,234 or 1.234, or "" if nothing settles it."""
+    if written == {"."} and delimiter == ",":
+        return "" if in_file == {","} else "."
+    if in_file:
+        return min(in_file) if len(in_file) == 1 else ""
+    if delimiter == ",":
+        return "."
+    # Spreadsheets take to semicolons where the comma is the decimal mark. But programs write
+    # 1.234 between semicolons too, so a point settles nothing.
+    return "," if delimiter == ";" and written == {","} else ""
+
+
+def count_cells(survey: Survey, shapes: set[str]) -> int:
+    return sum(survey.numbers[shape] for shape in shapes)
+
+
+def other_mark(survey: Survey, mark: str, other: str) -> ValueError:
+    column = survey.column
+    return ValueError(
+        f"{column.where(survey.first_row(survey.needing(other)))} is not a number with a decimal "
+        f"{MARK_NAMES[mark]}; correct it, set {flag('decimal', MARK_NAMES[other])} if that holds "
+        f"throughout, or read the column as labels with {flag('categorical', column.name)}"
+    )

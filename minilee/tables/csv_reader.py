@@ -1,0 +1,191 @@
+"""Read a CSV file as people save it.
+
+The steps, in order: csv_text (bytes to lines), csv_layout (delimiter and header), csv_rows
+(columns of text), csv_kinds (labels or numbers) and csv_cells (arrays).
+"""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from itertools import islice
+from numbers import Integral
+
+import numpy as np
+
+from minilee.tables.csv_cells import to_labels, to_numbers
+from minilee.tables.csv_hints import flag
+from minilee.tables.csv_kinds import choose_decimal, survey_numbers
+from minilee.tables.csv_layout import NO_DELIMITER, SAMPLE_LINES, Layout, find_layout
+from minilee.tables.csv_numbers import MISSING_WORDS
+from minilee.tables.csv_rows import TextColumn, collect_columns
+from minilee.tables.csv_text import check_size, read_lines
+from minilee.tables.names import no_such_column, quoted
+
+DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
+DECIMAL_NAMES = {"point": ".", ".": ".", "comma": ",", ",": ","}
+TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
+
+
+def read_csv(
+    path: str | os.PathLike[str],
+    *,
+    categorical: str | Iterable[str] = (),
+    numeric: str | Iterable[str] = (),
+    ignore: str | Iterable[str] = (),
+    missing: str | Iterable[str] = (),
+    delimiter: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    header_line: int | None = None,
+) -> dict[str, np.ndarray]:
+    """Read a CSV file into columns of labels and numbers.
+
+    Parameters
+    ----------
+    path : str or path
+        A text file, which may be packed with gzip.
+    categorical, numeric, ignore : str or list of str
+        Columns to keep as text, to read as numbers, and to drop unread.
+    missing : str or list of str
+        More words that mean missing in a number column, besides NA, n/a, NaN and the like.
+    delimiter : str, optional
+        One character, or "tab". By default a comma, semicolon, tab or bar is recognised.
+    decimal : {".", ",", "point", "comma"}, optional
+        The decimal mark, for a file that does not make it clear.
+    encoding : str, optional
+        By default UTF-8, UTF-16 and Windows-1252 are recognised.
+    header_line : int, optional
+        The line of the column names, counted from 1. By default titles are skipped.
+
+    Returns
+    -------
+    dict of str to ndarray
+        The columns in order. Labels are object arrays of str, with None for an empty cell.
+        Numbers are int64 if all are written whole and none is missing, else float64 with NaN.
+
+    Raises
+    ------
+    ValueError
+        If the file is faulty or ambiguous. The message says where, and what settles it.
+
+    Examples
+    --------
+    >>> import pathlib, tempfile
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     path = pathlib.Path(folder, "flats.csv")
+    ...     _ = path.write_text("zip;area\\n00185;72,5\\n10115;n/a\\n")
+    ...     table = read_csv(path)
+    >>> table["zip"].tolist(), table["area"].tolist()
+    (['00185', '10115'], [72.5, nan])
+    """
+    labels, numbers, dropped = as_texts(categorical), as_texts(numeric), as_texts(ignore)
+    if both := sorted(labels & numbers):
+        raise ValueError(
+            f"column {quoted(both[0])} is in both {flag('categorical')} and {flag('numeric')}"
+        )
+    if decimal is not None and decimal not in DECIMAL_NAMES:
+        raise ValueError(f"{flag('decimal')} takes 'point' or 'comma', not {decimal!r}")
+    with open_table(path, delimiter, encoding, header_line, whole_file=True) as layout:
+        if unknown := sorted((labels | numbers | dropped) - set(layout.names)):
+            raise ValueError(no_such_column(unknown[0], layout.names))
+        columns = collect_columns(layout.rows, layout.names, skip=dropped)
+        columns = [c for c in columns if not (c.name in layout.unnamed and c.is_empty())]
+        words = MISSING_WORDS | as_texts(missing)
+        mark = DECIMAL_NAMES[decimal] if decimal else None
+        table = interpret(columns, labels, numbers, words, mark, layout.delimiter)
+        if columns and columns[0].name not in labels:
+            check_no_totals(table, line=columns[0].lines[-1])
+        return table
+
+
+def read_header(
+    path: str | os.PathLike[str],
+    *,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    header_line: int | None = None,
+) -> list[str]:
+    """The names that `read_csv` gives the columns, from the start of the file alone."""
+    with open_table(path, delimiter, encoding, header_line, whole_file=False) as layout:
+        rows = list(islice(layout.rows, SAMPLE_LINES)) if layout.unnamed else []
+        return [
+            name
+            for j, name in enumerate(layout.names)
+            if name not in layout.unnamed or any(cells[j].strip() for _, cells in rows)
+        ]
+
+
+@contextmanager
+def open_table(
+    path: str | os.PathLike[str],
+    delimiter: str | None,
+    encoding: str | None,
+    header_line: int | None,
+    whole_file: bool,
+) -> Iterator[Layout]:
+    """The file's layout. Errors raised while it is open get the file's name in front."""
+    if delimiter is not None:
+        delimiter = DELIMITER_NAMES.get(str(delimiter).lower(), str(delimiter))
+        if len(delimiter) != 1 or delimiter in '"\r\n\0':
+            raise ValueError(f"{flag('delimiter')} takes one character or 'tab', not {delimiter!r}")
+    if header_line is not None and not (isinstance(header_line, Integral) and header_line >= 1):
+        raise ValueError(f"{flag('header_line')} counts lines from 1; got {header_line!r}")
+    with open(os.path.expanduser(path), "rb") as file:
+        try:
+            if whole_file:
+                check_size(file)
+            yield find_layout(read_lines(file, encoding), delimiter, header_line)
+        except ValueError as error:
+            name = os.fsdecode(path)
+            raise ValueError(f"{name if name.isprintable() else repr(name)}: {error}") from None
+
+
+def as_texts(option: str | Iterable[str] | None) -> set[str]:
+    """An option's values: one value stands for a list of one."""
+    if option is None:
+        return set()
+    values = option if isinstance(option, Iterable) and not isinstance(option, str) else [option]
+    return {str(value).strip() for value in values}
+
+
+def interpret(
+    columns: list[TextColumn],
+    labels: set[str],
+    numbers: set[str],
+    missing: frozenset[str],
+    decimal: str | None,
+    delimiter: str,
+) -> dict[str, np.ndarray]:
+    """Survey every column before converting any: one column can settle another's decimals."""
+    surveys = [
+        None if column.name in labels else survey_numbers(column, missing, column.name in numbers)
+        for column in columns
+    ]
+    in_file = {mark for survey in surveys if survey for mark in survey.marks()}
+    if delimiter == NO_DELIMITER and columns and not any("," in c for c in columns[0].chunks):
+        delimiter = ","  # one column without commas is an ordinary comma-separated file
+    table = {}
+    for column, survey in zip(columns, surveys, strict=True):
+        if survey is None:
+            table[column.name] = to_labels(column)
+        else:
+            mark = choose_decimal(survey, decimal, in_file, delimiter)
+            table[column.name] = to_numbers(survey, mark, column.name in numbers)
+        column.chunks.clear()  # the text and the arrays are never both held whole
+    return table
+
+
+def check_no_totals(table: dict[str, np.ndarray], line: int) -> None:
+    """Refuse a spreadsheet's last row of sums, which would be fitted as one huge observation."""
+    name, first = next(iter(table.items()))
+    if len(first) < 3 or not TOTAL.fullmatch(str(first[-1])):
+        return
+    for values in table.values():
+        if values.dtype == object or not np.isfinite(values[-1]) or values[-1] == 0:
+            continue
+        if np.isclose(values[:-1].sum(where=np.isfinite(values[:-1]), dtype=float), values[-1]):
+            raise ValueError(
+                f"line {line}, column {quoted(name)}: {quoted(first[-1])} starts a row of totals; "
+                f"delete the line, or keep it as data with {flag('categorical', name)}"
+            )

@@ -1,0 +1,140 @@
+"""From lines to columns of text: quotes, empty rows, ragged rows and compact storage."""
+
+import csv
+import re
+from array import array
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import islice
+
+from minilee.tables.csv_hints import flag
+from minilee.tables.names import quoted
+
+MAX_COLUMNS = 10_000
+MAX_ROW_LINES = 10_000
+CHUNK_CELLS = 100_000  # small enough that no call on a chunk delays Ctrl-C
+JOINT = "\0"  # between the cells of a chunk; the lines never hold it
+
+Row = tuple[int, list[str]]  # the line on which it starts, and its cells
+
+
+@dataclass
+class TextColumn:
+    """A column's cells, joined in chunks: a string for each cell would cost 60 bytes more."""
+
+    name: str
+    chunks: list[str]
+    lines: "array[int]"  # for each row, its line in the file
+
+    def cells(self) -> Iterator[str]:
+        for chunk in self.chunks:
+            yield from chunk.split(JOINT)
+
+    def is_empty(self) -> bool:
+        return not any(chunk.strip(JOINT) for chunk in self.chunks)
+
+    def cell(self, row: int) -> str:
+        return next(islice(self.cells(), row, None))
+
+    def where(self, row: int) -> str:
+        """The start of a message about one cell."""
+        return f"line {self.lines[row]}, column {quoted(self.name)}: {quoted(self.cell(row))}"
+
+
+def parse_rows(lines: Iterable[str], delimiter: str, number: int) -> Iterator[Row]:
+    """The rows of lines that start at line `number`, without the blank lines.
+
+    The csv module's strict mode refuses a space after a closing quote, and its lenient mode
+    lets a stray quote swallow rows. So parse leniently, and check rows that span lines.
+    """
+    taken: list[str] = []  # the lines of the row being parsed
+
+    def feed() -> Iterator[str]:
+        for line in lines:
+            taken.append(line)
+            if len(taken) > MAX_ROW_LINES:
+                break
+            yield line
+        if taken:
+            raise open_quote(number)
+
+    try:
+        for cells in csv.reader(feed(), delimiter=delimiter, skipinitialspace=True):
+            if len(taken) > 1 and not quotes_pair_up(taken, delimiter):
+                raise open_quote(number)
+            if not taken[0].isspace():
+                yield number, cells
+            number += len(taken)
+            taken.clear()
+    except csv.Error:
+        cause = "; is a quote left unclosed there?" if len(taken) > 1 else ""
+        raise ValueError(
+            f"line {number} has a field over the limit of {csv.field_size_limit():,} "
+            f"characters{cause}"
+        ) from None
+
+
+def quotes_pair_up(lines: list[str], delimiter: str) -> bool:
+    padding = re.compile(f'" +(?=[\n{re.escape(delimiter)}])')
+    tidy = (padding.sub('"', line) for line in lines)
+    try:
+        next(csv.reader(tidy, delimiter=delimiter, skipinitialspace=True, strict=True))
+    except csv.Error:
+        return False
+    return True
+
+
+def open_quote(line: int) -> ValueError:
+    return ValueError(
+        f'line {line} has an unclosed quote ("); close it, or double a quote that is text ("")'
+    )
+
+
+def used_width(cells: list[str]) -> int:
+    """The number of cells up to the last one that is not empty."""
+    width = len(cells)
+    while width and not cells[width - 1].strip():
+        width -= 1
+    return width
+
+
+def even_rows(rows: Iterable[Row], header: Row) -> Iterator[Row]:
+    """Rows as wide as the header. Only empty cells at the end may be added or dropped."""
+    width, named = len(header[1]), used_width(header[1])
+    for line, cells in rows:
+        # In a table of one column, a quoted empty cell is how a missing value is written.
+        if width > 1 and not (cells[0].strip() or "".join(cells).strip()):
+            continue
+        if len(cells) != width:
+            if len(cells) < named or used_width(cells) > width:
+                raise ragged((line, cells), header)
+            cells = (cells + [""] * width)[:width]
+        yield line, cells
+
+
+def ragged(row: Row, header: Row) -> ValueError:
+    (line, cells), (header_line, names) = row, header
+    if len(cells) > len(names):
+        detail = f"it ends in {quoted(cells[used_width(cells) - 1])}"
+        repair = "put quotes around a value that holds the delimiter"
+    else:
+        detail = f"it starts with {quoted(cells[0])} and stops before {quoted(names[len(cells)])}"
+        repair = "complete or delete the line"
+    return ValueError(
+        f"line {line} has {len(cells)} field{'s' * (len(cells) > 1)} but the header on line "
+        f"{header_line} has {len(names)} ({detail}); {repair}, or set {flag('delimiter')} "
+        f"or {flag('header_line')}"
+    )
+
+
+def collect_columns(rows: Iterator[Row], names: list[str], skip: set[str]) -> list[TextColumn]:
+    """Turn rows into columns, with the spaces around each cell removed."""
+    lines = array("l")
+    kept = {j: TextColumn(name, [], lines) for j, name in enumerate(names) if name not in skip}
+    while chunk := list(islice(rows, max(1, CHUNK_CELLS // len(names)))):
+        lines.extend(line for line, _ in chunk)
+        for j, column in kept.items():
+            column.chunks.append(JOINT.join([cells[j].strip() for _, cells in chunk]))
+    if not lines:
+        raise ValueError("there is a header but no rows of data")
+    return list(kept.values())
