@@ -12,7 +12,7 @@ from minilee.tables.names import quoted
 
 MAX_COLUMNS = 10_000
 MAX_ROW_LINES = 10_000
-CHUNK_CELLS = 100_000  # small enough that no call on a chunk delays Ctrl-C
+CHUNK_CELLS = 20_000  # a chunk stays in the cache, and no call on one delays Ctrl-C
 JOINT = "\0"  # between the cells of a chunk; the lines never hold it
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
@@ -132,9 +132,11 @@ def collect_columns(rows: Iterator[Row], names: list[str], skip: set[str]) -> li
     lines = array("l")
     kept = {j: TextColumn(name, [], lines) for j, name in enumerate(names) if name not in skip}
     while chunk := list(islice(rows, max(1, CHUNK_CELLS // len(names)))):
-        lines.extend(line for line, _ in chunk)
+        starts, by_row = zip(*chunk, strict=True)
+        by_column = list(zip(*by_row, strict=True))
+        lines.extend(starts)
         for j, column in kept.items():
-            column.chunks.append(JOINT.join([cells[j].strip() for _, cells in chunk]))
+            column.chunks.append(JOINT.join(map(str.strip, by_column[j])))
     if not lines:
         raise ValueError("there is a header but no rows of data")
     return list(kept.values())
