@@ -1,0 +1,58 @@
+"""The paper, equations (1) to (5), with every backward pass written by hand.
+
+Read the files in this order:
+
+    vocabulary   labels become row numbers, v[a]
+    scatter      the one compiled loop: G.T @ D without G
+    layers       Embedding (5), OneHot (2), Dense, ELU
+    columns      several variables side by side (3), or added up (4)
+    losses       squared error and cross-entropy
+    network      layers in a row; the networks of (3) and (4)
+    optimizers   SGD and Adam
+    prior        the lookup that keeps N(0, 1) as a prior on C
+    training     the loop
+    gradcheck    finite differences, to test any of the above
+
+The letters are the paper's:
+
+    n  rows                       G  indicator matrix, (n, k)
+    m  label columns              C  quantifications, (k, p)
+    k  categories of a column     W  weights of a dense layer
+    p  dimensions of a category   t  units of a hidden layer
+
+`d_x` is the derivative of the loss with respect to `x`, and has the shape of `x`.
+"""
+
+from .columns import Concatenate, Mixed
+from .gradcheck import check_gradients
+from .layers import ELU, Dense, Embedding, Layer, OneHot, Parameter
+from .losses import SSE, CrossEntropy
+from .network import Network, lee_network, one_hot_network
+from .optimizers import SGD, Adam
+from .prior import NoisyEmbedding
+from .scatter import scatter_add
+from .training import train
+from .vocabulary import Vocabulary
+
+__all__ = [
+    "ELU",
+    "SGD",
+    "SSE",
+    "Adam",
+    "Concatenate",
+    "CrossEntropy",
+    "Dense",
+    "Embedding",
+    "Layer",
+    "Mixed",
+    "Network",
+    "NoisyEmbedding",
+    "OneHot",
+    "Parameter",
+    "Vocabulary",
+    "check_gradients",
+    "lee_network",
+    "one_hot_network",
+    "scatter_add",
+    "train",
+]
