@@ -1,0 +1,20 @@
+"""The steps of `core`, for the stock networks, as one compiled kernel.
+
+    lanes      a row of numbers that the processor treats as one
+    products   the dense layers, forward and backward
+    lookups    C: the lookup, the prior and the scatter
+    kernel     the losses, the optimisers and the loop over batches
+    layout     which networks qualify, and where their numbers live
+    engine     what `core.train` and the estimators call
+
+>>> import numpy as np
+>>> from minilee.core import lee_network, train
+>>> codes, y = np.array([[0], [1], [2]]), np.array([1.0, 0.0, -1.0])
+>>> history = train(lee_network([3], seed=0), codes, y, seed=0, engine=fused_engine)
+>>> history.train_loss[-1] < 0.01
+True
+"""
+
+from .engine import fused_engine
+
+__all__ = ["fused_engine"]
