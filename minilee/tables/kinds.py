@@ -1,0 +1,84 @@
+"""Which columns are labels, and which are numbers."""
+
+import numbers
+import re
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from .containers import Column, Table
+from .labels import is_missing
+from .names import no_such_column
+from .warning import warn
+
+_NUMBER = re.compile(r"[+-]?((0|[1-9]\d*)(\.\d*)?|\.\d+)([eE][+-]?\d+)?")  # 007 is a code
+
+
+def position(table: Table, key: Any) -> int:
+    """Where the column with this name, or failing that this position, is."""
+    is_integer = isinstance(key, numbers.Integral) and not isinstance(key, bool)
+    if not (is_integer or isinstance(key, str)):
+        raise ValueError(f"columns are given by name or position, not as {key!r}")
+    if key in table.keys:
+        return table.keys.index(key)
+    width = len(table.columns)
+    if is_integer and -width <= key < width:
+        return int(key) % width
+    if is_integer or table.names is None:
+        raise ValueError(f"there is no column {key!r}: use a position from 0 to {width - 1}")
+    raise ValueError(no_such_column(key, [str(name) for name in table.names]))
+
+
+def label_positions(table: Table, categorical: Any, ordinal: Iterable[Any] = ()) -> list[int]:
+    """The label columns: those named, and those that can be nothing else."""
+    kinds = [column.kind() for column in table.columns]
+    named = {position(table, key) for key in ordinal}
+    if categorical is None:
+        return _guess(table, kinds, named)
+    several = isinstance(categorical, Iterable) and not isinstance(categorical, str)
+    named |= {position(table, key) for key in (categorical if several else [categorical])}
+    return [
+        j
+        for j, (kind, column) in enumerate(zip(kinds, table.columns, strict=True))
+        if j in named or (kind == "label" and not _meant_as_numbers(column))
+    ]
+
+
+def _guess(table: Table, kinds: list[str], named: set[int]) -> list[int]:
+    wanted = "integer" if set(kinds) == {"integer"} else "label"
+    labels = [j for j, kind in enumerate(kinds) if kind == wanted or j in named]
+    integers = [
+        table.keys[j] for j, kind in enumerate(kinds) if kind == "integer" and j not in named
+    ]
+    if integers and table.names:
+        read_as, change = ("labels", "drop") if wanted == "integer" else ("numbers", "add")
+        warn(
+            f"the integer columns {integers} were read as {read_as}. To confirm that, pass "
+            f"categorical={[table.keys[j] for j in labels]}; to change it, {change} their names"
+        )
+    for j in labels:
+        first = table.columns[j].values[:1000]
+        fractions = sum(isinstance(value, float) and value % 1 > 0 for value in first)
+        if j not in named and not table.columns[j].declared_label and fractions > len(first) / 2:
+            warn(
+                f"column {table.keys[j]!r} is mostly numbers, but holds text too and was read as "
+                "labels: correct the text, or confirm it with categorical=[...]"
+            )
+    return labels
+
+
+def _meant_as_numbers(column: Column) -> bool:
+    """For a column left out of `categorical`: numbers written as text, or beside a stray word."""
+    if column.values.dtype.kind not in "OU":
+        return False
+    present = [value for value in column.values[:1000] if not is_missing(value)]
+    real = sum(isinstance(v, numbers.Real) and not isinstance(v, bool) for v in present)
+    if column.declared_label or not present:
+        return False
+    if real > len(present) / 2:
+        return True
+    return all(
+        is_missing(value) or (not isinstance(value, np.bool_) and _NUMBER.fullmatch(str(value)))
+        for value in column.values
+    )

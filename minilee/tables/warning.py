@@ -1,0 +1,32 @@
+"""Warnings that point at the user's own line."""
+
+import sys
+import threading
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from types import FrameType
+
+_thread = threading.local()
+
+
+def warn(message: str, category: type[Warning] = UserWarning) -> None:
+    if getattr(_thread, "caught", None) is not None:
+        _thread.caught.append(message)
+        return
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").partition(".")[0] == "minilee":
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, category, stacklevel=level)
+
+
+@contextmanager
+def collected() -> Iterator[list[str]]:
+    """Gather this thread's warnings in a list. warnings.catch_warnings is not safe in threads."""
+    before = getattr(_thread, "caught", None)
+    _thread.caught = []
+    try:
+        yield _thread.caught
+    finally:
+        _thread.caught = before
