@@ -1,0 +1,1 @@
+"""Ways to choose C, and what they share."""

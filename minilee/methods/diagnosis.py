@@ -1,0 +1,69 @@
+"""Signs that a fit should not be trusted."""
+
+import numpy as np
+
+from ..core import CrossEntropy, Mixed, Network, NoisyEmbedding
+from ..core.arrays import Array
+from ..core.prior import noisy_layers
+from ..core.training import Diverged, History
+from ..tables.warning import warn
+
+
+def warn_of_outliers(y: Array) -> None:
+    """Squared error lets one wild value outweigh a whole table. Clipping would bias heavy tails."""
+    squares = (y - y.mean()) ** 2
+    if squares.max() <= 0.02 * squares.sum():
+        return
+    low, high = np.quantile(y, 0.01, method="higher"), np.quantile(y, 0.99, method="lower")
+    wild = np.maximum(y - high, low - y) > 5 * (high - low)
+    if high > low and squares[wild].sum() > 0.2 * squares.sum():
+        row = int(squares.argmax())
+        warn(
+            f"the target has a wild outlier: {y[row]:g} in row {row}, where nearly all values lie "
+            f"from {low:g} to {high:g}. It can ruin the fit: check it, or fit the logarithm of y"
+        )
+
+
+def optimism(x: Mixed) -> float:
+    """Akaike's factor from training error to new error, at one free number for each input."""
+    return 1 + 2 * (1 + x.codes.shape[1] + x.numbers.shape[1]) / len(x)
+
+
+def compare_with_constant(
+    net: Network, x: Mixed, y: Array, history: History, held_out: Array | None
+) -> None:
+    """Warn if the fit is no better than the mean or the class shares, and fail if far worse."""
+
+    def constant(rows: Array | slice) -> float:
+        if isinstance(net.loss, CrossEntropy):
+            return float(-np.log(np.bincount(y) / len(y))[y[rows]].mean())
+        return float(np.mean(y[rows] ** 2))  # y is standardised
+
+    if history.validation_loss and held_out is not None:
+        loss, baseline = min(history.validation_loss), constant(held_out)
+    else:
+        loss, baseline = history.train_loss[-1], constant(slice(None))
+        if loss > baseline:  # an epoch's mean includes its first, worst steps: look at the end
+            rows = slice(None, None, len(y) // 2000 + 1)
+            at_the_end = net.loss.forward(net.forward(x[rows]), y[rows]) / len(y[rows])
+            loss, baseline = min((loss, baseline), (at_the_end, constant(rows)), key=_excess)
+        # What C has memorised is charged at the prior's own price.
+        loss = loss * optimism(x) + sum(map(_price, noisy_layers(net))) / len(y)
+    if min(history.train_loss[-1], loss) > 1e4 * max(baseline, 1):
+        raise Diverged(
+            "training diverged: the loss grew out of all proportion. Lower learning_rate"
+        )
+    if baseline > 0 and loss >= 0.995 * baseline:
+        warn(
+            "the fit is no better than a constant. The columns may say nothing about y, or there "
+            "may be too few rows for each category, too few epochs or too high a learning_rate"
+        )
+
+
+def _excess(pair: tuple[float, float]) -> float:
+    return pair[0] - pair[1]
+
+
+def _price(layer: NoisyEmbedding) -> float:
+    """The part of the KL term that pays for the means."""
+    return layer.strength * float(np.sum(layer.C.value**2)) / 2

@@ -1,0 +1,286 @@
+"""The Low Embedding Encoder as an estimator: LEERegressor and LEEClassifier."""
+
+import os
+from collections.abc import Callable, Sequence
+from contextlib import nullcontext
+from typing import Any
+
+import numpy as np
+
+from ..core import Mixed, Network, lee_network
+from ..core.arrays import Array
+from ..core.training import History
+from ..progress import Progress, announcing_compilation
+from ..tables.containers import Key
+from ..tables.labels import as_label
+from ..tables.scaling import Scale
+from ..tables.schema import Schema
+from ..tables.targets import class_target, number_target, target_column
+from ..tables.warning import warn
+from . import diagnosis, recipe
+from .columnwise import by_name
+from .inputs import Inputs
+from .predictor import Predictor, paired_draws
+from .protocol import Method, generator, one_of, positive_number, r_squared, whole_number
+from .quantifications import Quantifications
+
+
+def hidden_layers(hidden: Any) -> tuple[int, ...]:
+    sizes = hidden if isinstance(hidden, list | tuple | np.ndarray) else [hidden]
+    return tuple(whole_number("each size in hidden", size) for size in sizes)
+
+
+class _LEE(Method):
+    _predictor: Predictor
+    network_: Network
+    n_parameters_: int
+    history_: History
+    quantifications_: dict[Key, Quantifications]
+
+    def __init__(
+        self,
+        *,
+        p: int = 4,
+        hidden: Sequence[int] = (64, 32),
+        prior: bool = True,
+        categorical: Any = None,
+        epochs: int | None = None,
+        batch_size: int = 256,
+        learning_rate: float | None = None,
+        engine: str = "auto",
+        verbose: bool | str = "auto",
+        random_state: Any = None,
+    ) -> None:
+        self.p = p
+        self.hidden = hidden
+        self.prior = prior
+        self.categorical = categorical
+        self.epochs = epochs
+        self.batch_size = batch_size
+        self.learning_rate = learning_rate
+        self.engine = engine
+        self.verbose = verbose
+        self.random_state = random_state
+
+    def _target(self, y: Any, n: int) -> tuple[Array, int | None, dict[str, Any]]:
+        """What the network is to fit, the number of classes, and the attributes that say so."""
+        raise NotImplementedError
+
+    def _settings(self) -> recipe.Settings:
+        one_of("prior", self.prior, (True, False))
+        one_of("engine", self.engine, ("auto", "fused", "numpy"))
+        one_of("verbose", self.verbose, ("auto", True, False))
+        rate = self.learning_rate
+        return recipe.Settings(
+            None if self.epochs is None else whole_number("epochs", self.epochs),
+            whole_number("batch_size", self.batch_size),
+            None if rate is None else positive_number("learning_rate", rate),
+            fused=self.engine != "numpy",
+        )
+
+    def _fit(self, X: Any, y: Any, watch: Callable[[float], None] | None = None) -> dict[str, Any]:
+        p, hidden = whole_number("p", self.p), hidden_layers(self.hidden)
+        settings, rng = self._settings(), generator(self.random_state)
+        schema, x = Schema.learn(X, self.categorical)
+        if len(x) == 1:
+            raise ValueError("X has 1 sample, and nothing can be learned from one: pass more rows")
+        y, n_classes, fitted = self._target(y, len(x))
+        counts = [each.counts for each in schema.categories]
+        sizes, held_out = [len(each) for each in counts], None
+        bar = Progress(f"fitting {type(self).__name__}", quiet=5 if self.verbose == "auto" else 0)
+        settings.progress = bar if self.verbose else watch
+        with announcing_compilation() if self.verbose else nullcontext():
+            if self.prior:
+                inputs, x = Inputs.enriched(x, counts, y, n_classes, rng)
+                net = recipe.prior_network(x, len(sizes), p, hidden, n_classes, rng)
+                history = recipe.train_with_prior(net, x, y, settings, rng)
+                draws = paired_draws(x.codes.shape[1] * p, rng)
+            else:
+                inputs, x = Inputs.plain(x)
+                shape: Any = {"n_numbers": x.numbers.shape[1], "n_classes": n_classes}
+                net = lee_network(sizes, p=p, hidden=hidden, seed=rng, **shape)
+                held_out = None if settings.epochs else recipe.held_out_rows(len(x), rng)
+                history = recipe.train_plain(net, x, y, held_out, settings, rng)
+                draws = np.zeros((1, len(sizes) * p))
+        bar.finish()
+        diagnosis.compare_with_constant(net, x, y, history, held_out)
+        fitted |= self._report(history, x, fitted)
+        return fitted | derived(Predictor(schema, inputs, net, draws, settings.fused))
+
+    def _report(self, history: History, x: Mixed, fitted: dict[str, Any]) -> dict[str, Any]:
+        return {"history_": history}
+
+    def _transform(self, X: Any) -> Array:
+        x = self._schema.read(X)
+        pairs = zip(self.quantifications_.values(), x.codes.T, strict=True)
+        return np.hstack([*(q._rows(codes) for q, codes in pairs), x.numbers])
+
+    def _names_out(self, names: list[str]) -> list[str]:
+        pairs = zip(self._schema.labels, self.quantifications_.values(), strict=True)
+        blocks = [f"{names[j]}_{r + 1}" for j, q in pairs for r in range(q.values.shape[1])]
+        return blocks + self._schema.number_names(names)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write the fitted model to one file, which `minilee.load` reads. No pickle is used."""
+        from .saving import save
+
+        self._require_fit()
+        save(self, path)
+
+
+def derived(predictor: Predictor) -> dict[str, Any]:
+    """The attributes that follow from a trained network, whether fitted or loaded."""
+    tables = [predictor.quantifications(c) for c in range(len(predictor.schema.labels))]
+    spreads = sum(each.rho.value.size for each in predictor.lookups if hasattr(each, "rho"))
+    return {
+        "_schema": predictor.schema,
+        "_predictor": predictor,
+        "network_": predictor.network,
+        "n_parameters_": predictor.network.n_parameters - spreads,
+        "quantifications_": by_name(tables),
+    }
+
+
+class LEERegressor(_LEE):
+    """A neural network in which each category is a row of a small matrix C.
+
+    Parameters
+    ----------
+    p : int
+        The numbers learned for each category.
+    hidden : tuple of int
+        The sizes of the hidden layers. With `()` the model is additive, as MORALS is.
+    prior : bool
+        True keeps N(0, 1) as a prior on C, which protects rare categories. False is the paper's
+        method.
+    categorical : list of names or positions, optional
+        The label columns. Guessed from the types if None.
+    epochs : int, optional
+        Exactly this many passes over all rows. If None: about 6,000 steps with the prior, and
+        without it, early stopping on a tenth of the rows.
+    batch_size : int
+    learning_rate : float, optional
+        Adam's. If None: 0.003 with the prior (C takes ten times that), and 0.01 without.
+    engine : "auto", "fused" or "numpy"
+        The compiled kernel, or the readable layers of `minilee.core`. "auto" is fused.
+    verbose : "auto", True or False
+        Progress on standard error. "auto" starts after five seconds.
+    random_state : int, optional
+
+    Attributes
+    ----------
+    quantifications_ : dict of Quantifications
+        Each label column's C in the canonical form, by name (or position, without names).
+    categorical_ : list
+        The columns that were read as labels.
+    history_ : History
+        `train_loss` and `validation_loss`: the mean squared error in each epoch.
+    network_ : minilee.core.Network
+        It works on standardised numbers and a standardised target.
+    n_parameters_ : int
+        The entries of C and of the dense layers.
+
+    Examples
+    --------
+    >>> from minilee import datasets
+    >>> X, y = datasets.simulation()
+    >>> model = LEERegressor(verbose=False, random_state=0).fit(X[:10_000], y[:10_000])
+    >>> model.score(X[10_000:], y[10_000:]) > 0.9
+    True
+    >>> model.quantifications_[0].values.shape
+    (200, 4)
+    """
+
+    _role = "regressor"
+    _y_scale: Scale
+    _noise_variance: float  # on the standardised scale
+
+    def _target(self, y: Any, n: int) -> tuple[Array, None, dict[str, Any]]:
+        y = number_target(y, n)
+        diagnosis.warn_of_outliers(y)
+        scale = Scale.of(y)
+        standard = scale.apply(y)
+        if not standard.any():
+            warn(f"the target is the constant {y[0]:g} in every row: there is nothing to learn")
+            scale = Scale(scale.mean, np.zeros(()))
+        return standard, None, {"_y_scale": scale}
+
+    def _report(self, history: History, x: Mixed, fitted: dict[str, Any]) -> dict[str, Any]:
+        training = history.train_loss[-1] * diagnosis.optimism(x) ** 2  # errs on the wide side
+        unit = float(fitted["_y_scale"].deviation) ** 2
+        return {
+            "_noise_variance": min(history.validation_loss, default=training),
+            "history_": History(
+                *([unit * loss for loss in each] for each in vars(history).values())
+            ),
+        }
+
+    def predict(self, X: Any, return_std: bool = False) -> Any:
+        """The predictions, and with `return_std` the standard deviation of y around each.
+
+        That deviation holds the noise, which is the same for every row, and what is not known
+        about the row's categories. Mean ± 1.645 deviations is a 90% interval.
+        """
+        self._require_fit()
+        mean, variance = self._predictor.mean_and_variance(self._schema.read(X))
+        mean = self._y_scale.undo(mean)
+        if not return_std:
+            return mean
+        return mean, self._y_scale.deviation * np.sqrt(self._noise_variance + variance)
+
+    def score(self, X: Any, y: Any) -> float:
+        """R² on these rows."""
+        predicted = self.predict(X)
+        return r_squared(number_target(y, len(predicted)), predicted)
+
+
+class LEEClassifier(_LEE):
+    """LEE for two classes or more. The options and attributes are those of `LEERegressor`.
+
+    Attributes
+    ----------
+    classes_ : array
+        The classes, in the order of `predict_proba`'s columns.
+    history_ : History
+        The log loss in each epoch.
+
+    Examples
+    --------
+    >>> X, y = {"pet": ["cat", "dog"] * 50}, ["purrs", "barks"] * 50
+    >>> model = LEEClassifier(verbose=False, random_state=0).fit(X, y)
+    >>> model.predict({"pet": ["dog"]}).tolist()
+    ['barks']
+    """
+
+    _role = "classifier"
+    classes_: Array
+
+    def _target(self, y: Any, n: int) -> tuple[Array, int, dict[str, Any]]:
+        classes, codes = class_target(y, n)
+        if len(classes) == 1:
+            raise ValueError(
+                f"y has one class, {as_label(classes[0])!r}: pass rows of at least two classes"
+            )
+        fractions = classes.dtype.kind == "f" and np.any(classes % 1)
+        if len(classes) > (n / 2 if fractions else max(n / 2, 1000)):
+            raise ValueError(
+                f"Unknown label type: y has {len(classes):,} values in {n:,} rows, and looks "
+                "continuous. For a number, use LEERegressor"
+            )
+        return codes, len(classes), {"classes_": classes}
+
+    def predict_proba(self, X: Any) -> Array:
+        """The probability of each class, (n, classes)."""
+        self._require_fit()
+        return self._predictor.probabilities(self._schema.read(X))
+
+    def predict(self, X: Any) -> Array:
+        """The likeliest class of each row."""
+        likeliest = self.predict_proba(X).argmax(axis=1)
+        return self.classes_[likeliest]
+
+    def score(self, X: Any, y: Any) -> float:
+        """The share of these rows that are classed correctly."""
+        predicted = self.predict(X)
+        pairs = zip(predicted, target_column(y, len(predicted)).values, strict=True)
+        return float(np.mean([as_label(ours) == as_label(truth) for ours, truth in pairs]))

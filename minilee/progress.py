@@ -1,0 +1,56 @@
+"""Telling the user, on standard error, that a long wait is normal."""
+
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from numba.core import event
+
+
+class Progress:
+    """Call it with the share done. It stays silent for the first `quiet` seconds."""
+
+    def __init__(self, what: str, quiet: float = 0.0) -> None:
+        self.what, self.quiet = what, quiet
+        self.started: float | None = None
+        self.shown = -1
+        # A terminal or a notebook can rewrite a line; a log gets one line for each tenth.
+        self.in_place = sys.stderr is not None and (
+            sys.stderr.isatty() or "ipykernel" in sys.modules
+        )
+
+    def __call__(self, done: float) -> None:
+        if self.started is None:
+            self.started = time.monotonic()  # compiling is over, and does not count
+        percent = int(100 * done) if self.in_place else int(10 * done) * 10
+        if percent > self.shown and time.monotonic() - self.started >= self.quiet:
+            self.shown, line = percent, f"{self.what}: {percent}%"
+            end = "" if self.in_place and percent < 100 else "\n"
+            print("\r" * self.in_place + line, end=end, file=sys.stderr, flush=True)
+
+    def finish(self) -> None:
+        if self.shown >= 0:
+            self(1.0)
+
+
+class _Announcer(event.Listener):
+    said = False
+
+    def on_start(self, started: Any) -> None:
+        if not self.said and started.data["dispatcher"].__module__ == "minilee.fused.kernel":
+            self.said = True
+            print(
+                "minilee: compiling a kernel, for this first run only", file=sys.stderr, flush=True
+            )
+
+    def on_end(self, ended: Any) -> None:
+        pass
+
+
+@contextmanager
+def announcing_compilation() -> Iterator[None]:
+    """Say so if a kernel has to be compiled; loading one from the cache is quick and silent."""
+    with event.install_listener("numba:compile", _Announcer()):
+        yield
