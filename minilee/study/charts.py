@@ -1,0 +1,83 @@
+"""The figures of a comparison. They are made without pyplot, so they need no screen."""
+
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from matplotlib.colors import LogNorm
+from matplotlib.figure import Figure
+
+from .. import plots
+from ..core.arrays import Array
+from ..methods.quantifications import Quantifications
+from .results import figure
+from .trials import RARITY
+
+if TYPE_CHECKING:
+    from .results import Comparison
+
+
+def comparison_chart(comparison: "Comparison") -> Figure:
+    methods, name = comparison.ranking, comparison._loss_name
+    chart = Figure(figsize=(11.5, 2.2 + 0.32 * len(methods)), layout="constrained")
+    left, right = chart.subplots(1, 2, sharey=True)
+    losses = [comparison._losses(method) for method in methods]
+    for row, (method, runs) in enumerate(zip(methods, losses, strict=True)):
+        colour = plots.PALETTE[1 if method in comparison.leaders else 0]
+        left.plot(runs, np.full(len(runs), row), "o", color=colour, alpha=0.45, markersize=5)
+        left.plot(runs.mean(), row, "|", color="black", markersize=16)
+    if 0 < 8 * np.min(losses) < np.max(losses):
+        left.set_xscale("log")
+    left.set_yticks(range(len(methods)), methods)
+    left.grid(color="0.92")
+    left.set(xlabel=f"test {name} (dots: runs; bar: mean; orange: leaders)", title="All test rows")
+
+    rows, by_band = comparison._by_rarity()
+    bands = np.flatnonzero(rows)
+    table = np.array([by_band[method][bands] for method in methods])
+    ratios = np.maximum(table, 1e-300) / np.maximum(table.min(axis=0), 1e-300)
+    shades = right.imshow(ratios, cmap="Blues", norm=LogNorm(1, 4, clip=True), aspect="auto")
+    for (row, column), loss in np.ndenumerate(table):
+        ratio = ratios[row, column]
+        look: Any = {
+            "color": "white" if ratio > 2.3 else "black",
+            "weight": 700 if ratio == 1 else 400,
+        }
+        right.text(column, row, figure(loss), ha="center", va="center", fontsize=9, **look)
+    ticks = [f"{list(RARITY)[band]}\n{rows[band] / rows.sum():.1%}" for band in bands]
+    right.set_xticks(range(len(bands)), ticks)
+    right.set(
+        xlabel="training rows of the row's rarest category, and share of test rows",
+        title=f"Test {name} by rarity (bold: best)",
+    )
+    scale = chart.colorbar(shades, ax=right, label="times the column's best")
+    scale.set_ticks([1, 2, 3, 4], labels=["1", "2", "3", "4+"])
+    return chart
+
+
+def column_map(q: Quantifications) -> Figure:
+    chart = Figure(figsize=(8, 6), layout="constrained")
+    if q.values.shape[1] == 1:
+        plots.dot_plot(q, ax=chart.subplots())
+    else:
+        plots.category_map(q, ellipses=q._spread is not None and len(q) <= 40, ax=chart.subplots())
+    return chart
+
+
+def predictions_chart(y: Array, predicted: Array, title: str) -> Figure:
+    chart = Figure(figsize=(5.5, 5.5), layout="constrained")
+    ax = chart.subplots()
+    ax.plot(y, predicted, ".", color=plots.PALETTE[0], alpha=0.25, markersize=3)
+    ends = (y.min() - 1, y.max() + 1)
+    ax.plot(ends, ends, color="0.4", linewidth=0.8)
+    ax.set(xlabel="observed y", ylabel="predicted y", title=title, xlim=ends, ylim=ends)
+    return chart
+
+
+def learned_chart(tables: list[Quantifications]) -> Figure:
+    """The simulation's three C, coloured by the hidden number that the network never saw."""
+    chart = Figure(figsize=(13, 4), layout="constrained")
+    for q, ax in zip(tables, chart.subplots(1, len(tables)), strict=True):
+        numbers = np.array(q.labels, float)
+        plots.category_map(q, color=numbers, color_label="the category's number", labels=0, ax=ax)
+    chart.suptitle("The learned C: the network saw labels, never their order")
+    return chart

@@ -1,0 +1,192 @@
+"""`compare`: Table 1 for your own data."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..methods.lee import hidden_layers
+from ..methods.protocol import generator, one_of, whole_number
+from ..tables.containers import Column, Key, Table, as_column, as_numbers, as_table
+from ..tables.kinds import position
+from ..tables.labels import factorize
+from ..tables.schema import Schema
+from ..tables.targets import class_target, is_classification, number_target, target_column
+from ..tables.warning import collected
+from .contenders import CONTENDERS, Setup, reason_to_skip
+from .results import Comparison
+from .trials import Split, run_trials
+
+TEST_SHARE = 0.2
+FEWEST_ROWS = 10
+
+
+def compare(
+    X: Any,
+    y: Any,
+    *,
+    categorical: Any = None,
+    task: str = "auto",
+    methods: Sequence[str] | None = None,
+    splits: int = 5,
+    split_by: Any = None,
+    test: tuple[Any, Any] | None = None,
+    p: int = 4,
+    hidden: Sequence[int] = (64, 32),
+    n_jobs: int | None = None,
+    verbose: bool = True,
+    random_state: Any = 0,
+) -> Comparison:
+    """Run every method on the same splits, with the same hidden layers. Print the result.
+
+    Parameters
+    ----------
+    categorical : list of names or positions, optional
+        The label columns. Guessed from the types if None.
+    task : "auto", "regression" or "classification"
+        "auto" takes text, booleans and a target of only 0 and 1 as classes.
+    methods : list of str, optional
+        Some of constant, label, hashing, target, leave-one-out, catboost, one-hot, morals, ridge,
+        lee and lee-prior. All if None.
+    splits : int
+        How many times a fifth of the rows is held out. Up to five, no row is tested twice.
+    split_by : a column of X, or one label for each row, optional
+        Hold out whole groups, such as customers or dates.
+    test : (X, y), optional
+        Test on these rows. The runs then differ only in their seeds.
+    p, hidden
+        As in `LEERegressor`.
+    n_jobs : int, optional
+        Fits at a time; every core if None or -1. The results do not depend on it.
+    verbose : bool
+        Progress on standard error.
+    random_state : int
+
+    Examples
+    --------
+    >>> from minilee import datasets
+    >>> X, y = datasets.simulation(n=2000, k=20)
+    >>> compare(X, y, methods=["morals", "lee"], splits=2, verbose=False).ranking
+    ['lee', 'morals']
+    """
+    chosen = list(
+        CONTENDERS if methods is None else [methods] if isinstance(methods, str) else methods
+    )
+    for method in chosen or [""]:
+        one_of("each method", method, tuple(CONTENDERS))
+    splits, p, hidden = whole_number("splits", splits), whole_number("p", p), hidden_layers(hidden)
+    n_jobs = None if n_jobs in (None, -1) else whole_number("n_jobs", n_jobs)
+    table, rng = as_table(X), generator(random_state)
+    schema, n = Schema.learn(table, categorical)[0], len(table)
+    if n < FEWEST_ROWS:
+        raise ValueError(f"there are {n} rows, and a comparison needs at least {FEWEST_ROWS}")
+    if test is not None and split_by is not None:
+        raise ValueError("give a test table or a column to split by, not both")
+    target = target_column(y, n)
+    classification = chosen_task(task, target, n) == "classification"
+    if test is not None:
+        X_test, target = _with_test(schema, target, test)
+    y, n_classes = _coded(target, classification, n)
+    table = _settled(table, schema)
+
+    def split(train: Any, X_test: Table, y_test: Array) -> Split:
+        if n_classes and np.ptp(y[train]) == 0:
+            raise ValueError("a split leaves one class to train on: the others need more rows")
+        seed = int(rng.integers(2**31))
+        setup = Setup(table[train], y[train], n_classes, schema.label_keys, p, hidden, seed)
+        return Split(setup, X_test, y_test)
+
+    if test is None:
+        groups = _groups(table, split_by)
+        folds = _test_rows(n, groups, y if n_classes else None, splits, rng)
+        made = [split(~rows, table[rows], y[rows]) for rows in folds]
+    else:
+        made = [split(slice(n), X_test, y[n:]) for _ in range(splits)]
+    reasons = {name: reason_to_skip(name, n_classes, len(schema.labels)) for name in chosen}
+    skipped = {name: reason for name, reason in reasons.items() if reason}
+    if len(skipped) == len(reasons):
+        raise ValueError(f"no method applies: {skipped[chosen[0]]}")
+    trials = run_trials(made, {name: {} for name in chosen if name not in skipped}, n_jobs, verbose)
+    how = "one test table" if test else "random splits" if split_by is None else "splits by group"
+    return Comparison(trials, skipped, made, how)
+
+
+def chosen_task(task: str, y: Any, n: int) -> str:
+    if is_classification(task, y, n):
+        return "classification"
+    binary = task == "auto" and factorize(target_column(y, n).values)[0].labels == ["0", "1"]
+    return "classification" if binary else "regression"
+
+
+def _with_test(schema: Schema, target: Column, test: Any) -> tuple[Table, Column]:
+    """The test table, and the two targets end to end so that classes get the same codes."""
+    if not isinstance(test, tuple | list) or len(test) != 2:
+        raise ValueError("test must be a pair, (X_test, y_test)")
+    X_test = as_table(test[0])
+    with collected():
+        schema.read(X_test)  # fail now, not after the first fit
+    if len(X_test) == 0:
+        raise ValueError("the test table has no rows")
+    parts = [target.values, target_column(test[1], len(X_test)).values]
+    same = parts[0].dtype == parts[1].dtype
+    return X_test, Column(np.concatenate([part if same else part.astype(object) for part in parts]))
+
+
+def _coded(target: Column, classification: bool, n: int) -> tuple[Array, int | None]:
+    if not classification:
+        y = number_target(target, len(target.values), "for classes, choose the task classification")
+        if np.ptp(y[:n]) == 0:
+            raise ValueError(f"the target is {y[0]:g} in every row: there is nothing to predict")
+        return y, None
+    classes, y = class_target(target, len(target.values))
+    if len(classes) == 1:
+        raise ValueError(
+            f"the target has one class, {str(classes[0])!r}: there is nothing to predict"
+        )
+    if len(classes) > min(100, n / 2):
+        raise ValueError(
+            f"the target would be {len(classes):,} classes in {n:,} rows, too many to compare on: "
+            "merge rare classes, or if it holds numbers, choose the task regression"
+        )
+    return y, len(classes)
+
+
+def _settled(table: Table, schema: Schema) -> Table:
+    """Fix each column's kind, so that no subset of the rows can be read another way."""
+    columns = [Column(each.values, j in schema.labels) for j, each in enumerate(table.columns)]
+    for j in schema.numbers:
+        columns[j] = Column(as_numbers(columns[j].values, "", ""))
+    return Table(table.names, columns)
+
+
+def _groups(table: Table, split_by: Key | Sequence[Any] | None) -> Array | None:
+    if split_by is None:
+        return None
+    by_key = isinstance(split_by, str | int | np.integer)
+    column = table.columns[position(table, split_by)] if by_key else as_column(split_by, "split_by")
+    if len(column.values) != len(table):
+        raise ValueError(f"split_by has {len(column.values)} values for {len(table)} rows")
+    categories, codes = factorize(column.values)
+    if len(categories) < 2:
+        raise ValueError("the column to split by has one value, so no group can be held out")
+    return codes
+
+
+def _test_rows(
+    n: int, groups: Array | None, classes: Array | None, splits: int, rng: np.random.Generator
+) -> list[Array]:
+    """Deal rows or groups into five folds, and deal again if more splits are wanted."""
+    masks: list[Array] = []
+    while len(masks) < splits:
+        if groups is None:
+            order = rng.permutation(n)
+            if classes is not None:  # dealt class by class, every fold gets its share of each
+                order = order[np.argsort(classes[order], kind="stable")]
+            folds = np.argsort(order) % round(1 / TEST_SHARE)
+        else:
+            folds = (rng.permutation(groups.max() + 1) % round(1 / TEST_SHARE))[groups]
+        masks += [folds == fold for fold in range(folds.max() + 1)]
+    if n - max(mask.sum() for mask in masks) < 2:
+        raise ValueError("one group holds nearly every row, which leaves none to train on")
+    return masks[:splits]

@@ -1,0 +1,210 @@
+"""Every method, behind one signature: learn from some rows, and return a way to predict others."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core import Mixed, Network, lee_network, one_hot_network
+from ..core.arrays import Array
+from ..core.losses import log_softmax
+from ..methods import recipe
+from ..methods.encoders import HashingEncoder, LabelEncoder
+from ..methods.inputs import Inputs
+from ..methods.lee import LEEClassifier, LEERegressor
+from ..methods.morals import MORALS
+from ..methods.predictor import CHUNK
+from ..methods.quantifications import Quantifications, rows_of
+from ..methods.sweeps import Variable, sweep_until_still
+from ..methods.target_encoders import CatBoostEncoder, LeaveOneOutEncoder, TargetEncoder
+from ..tables.containers import Key, Table
+from ..tables.scaling import Scale
+from ..tables.schema import Schema
+
+SWEEPS: Any = {"tol": 1e-6, "max_iter": 1000}  # a test loss needs fewer digits than MORALS gives
+
+
+@dataclass
+class Setup:
+    """What a contender is told. y is numbers, or class codes if `n_classes` is set."""
+
+    X: Table
+    y: Array
+    n_classes: int | None
+    categorical: list[Key]
+    p: int
+    hidden: tuple[int, ...]
+    seed: int
+    watch: Callable[[float], None] = lambda done: None  # raises once the user has stopped
+    options: dict[str, Any] = field(default_factory=dict)  # for the method's encoder
+
+    def held_out(self) -> tuple[Array, np.random.Generator]:
+        """Every method that stops early does so on the same rows, which LEE also draws first."""
+        rng = np.random.default_rng(self.seed)
+        return recipe.held_out_rows(len(self.y), rng), rng
+
+
+@dataclass
+class Fitted:
+    predict: Callable[[Table], Array]  # numbers, or probabilities of shape (n, n_classes)
+    parameters: int
+    quantifications: dict[Key, Quantifications] = field(default_factory=dict)
+
+
+def constant(setup: Setup) -> Fitted:
+    if setup.n_classes:
+        shares = np.bincount(setup.y, minlength=setup.n_classes) / len(setup.y)
+        return Fitted(lambda X: np.tile(shares, (len(X), 1)), setup.n_classes - 1)
+    return Fitted(lambda X: np.full(len(X), setup.y.mean()), 1)
+
+
+def _trained(
+    setup: Setup, net: Network, x: Mixed, held_out: Array, rng: np.random.Generator
+) -> Callable[[Mixed], Array]:
+    """Train by the recipe of the paper's LEE, and return the network's predictions."""
+    inputs, x = Inputs.plain(x)
+    scale = Scale.of(setup.y)
+    y = setup.y if setup.n_classes else scale.apply(setup.y)
+    recipe.train_plain(net, x, y, held_out, recipe.Settings(progress=setup.watch), rng)
+
+    def predict(x: Mixed) -> Array:
+        chunks = (inputs.apply(x[start : start + CHUNK]) for start in range(0, len(x), CHUNK))
+        out = np.concatenate([net.forward(chunk) for chunk in chunks])
+        return np.exp(log_softmax(out)) if setup.n_classes else scale.undo(out[:, 0])
+
+    return predict
+
+
+def encoded(kind: type, setup: Setup) -> Fitted:
+    """An encoder, then a network on its numbers. The encoder never sees the rows to stop on."""
+    held_out, rng = setup.held_out()
+    task = "classification" if setup.n_classes else "regression"
+    offered = {"categorical": setup.categorical, "task": task, "random_state": setup.seed}
+    options = {name: offered[name] for name in kind().get_params() if name in offered}
+    encoder = kind(**options, **setup.options).set_output(transform="default")
+    fitted_on = encoder.fit_transform(setup.X[~held_out], setup.y[~held_out])
+    numbers = np.empty((len(held_out), fitted_on.shape[1]))
+    numbers[~held_out], numbers[held_out] = fitted_on, encoder.transform(setup.X[held_out])
+
+    def rows(numbers: Array) -> Mixed:
+        return Mixed(np.empty((len(numbers), 0), np.int32), numbers)
+
+    net = lee_network(
+        [], hidden=setup.hidden, n_numbers=numbers.shape[1], n_classes=setup.n_classes, seed=rng
+    )
+    predict = _trained(setup, net, rows(numbers), held_out, rng)
+    return Fitted(lambda X: predict(rows(encoder.transform(X))), net.n_parameters)
+
+
+def one_hot(setup: Setup) -> Fitted:
+    """Equation (4)."""
+    held_out, rng = setup.held_out()
+    schema, x = Schema.learn(setup.X, setup.categorical)
+    sizes = [len(each) for each in schema.categories]
+    net = one_hot_network(
+        sizes,
+        hidden=setup.hidden,
+        n_numbers=x.numbers.shape[1],
+        n_classes=setup.n_classes,
+        seed=rng,
+    )
+    predict, parameters = _trained(setup, net, x, held_out, rng), net.n_parameters
+    for lookup in net.layers[0].columns:  # type: ignore[attr-defined]
+        lookup.C.value = np.pad(lookup.C.value, [(0, 1), (0, 0)])  # unseen: all dummies are 0
+
+    def predict_table(X: Table) -> Array:
+        x = schema.read(X)
+        return predict(Mixed(np.where(x.codes < 0, np.array(sizes, int), x.codes), x.numbers))
+
+    return Fitted(predict_table, parameters)
+
+
+def _additive_parameters(schema: Schema) -> int:
+    return 1 + sum(len(c) - 1 for c in schema.categories) + len(schema.numbers + schema.flagged)
+
+
+def morals(setup: Setup) -> Fitted:
+    model = MORALS(categorical=setup.categorical, **SWEEPS).fit(setup.X, setup.y)
+    return Fitted(model.predict, _additive_parameters(model._schema), model.quantifications_)
+
+
+def ridge(setup: Setup) -> Fitted:
+    """The MORALS sweep with shrunken means; the held-out rows choose how much to shrink."""
+
+    def fit(rows: Array | slice, shrinkage: float) -> Fitted:
+        setup.watch(0)
+        schema, x = Schema.learn(setup.X[rows], setup.categorical)
+        scale, y_scale = Scale.of(x.numbers), Scale.of(setup.y[rows])
+        variables = [
+            Variable(codes.astype(np.intp), each.counts, shrinkage=shrinkage)
+            for codes, each in zip(x.codes.T, schema.categories, strict=True)
+        ]
+        numbers, t = scale.apply(x.numbers), y_scale.apply(setup.y[rows])
+        found = sweep_until_still(
+            variables, [0] * len(variables), numbers, t, tol=1e-4, max_iter=200
+        )
+
+        def predict(X: Table) -> Array:
+            x = schema.read(X)
+            t = scale.apply(x.numbers) @ found.slopes
+            for codes, effect in zip(x.codes.T, found.effects, strict=True):
+                t += rows_of(effect, codes, effect.mean())  # ridge effects sum to 0 about it
+            return y_scale.undo(t)
+
+        return Fitted(predict, _additive_parameters(schema))
+
+    held_out, _ = setup.held_out()
+
+    def error(shrinkage: float) -> float:
+        predicted = fit(~held_out, shrinkage).predict(setup.X[held_out])
+        return float(np.mean((predicted - setup.y[held_out]) ** 2))
+
+    return fit(
+        slice(None), min((0.1, 0.3, 1, 3, 10, 30, 100, 1000), key=error) if held_out.any() else 3
+    )
+
+
+def lee(prior: bool, setup: Setup) -> Fitted:
+    model = (LEEClassifier if setup.n_classes else LEERegressor)(
+        p=setup.p,
+        hidden=setup.hidden,
+        prior=prior,
+        categorical=setup.categorical,
+        verbose=False,
+        random_state=setup.seed,
+    )
+    model._adopt(model._fit(setup.X, setup.y, setup.watch))
+
+    def predict(X: Table) -> Array:
+        if isinstance(model, LEERegressor):
+            return model.predict(X)
+        probabilities = np.zeros((len(X), setup.n_classes or 0))
+        probabilities[:, model.classes_] = model.predict_proba(X)
+        return probabilities
+
+    return Fitted(predict, model.n_parameters_, model.quantifications_)
+
+
+CONTENDERS: dict[str, Callable[[Setup], Fitted]] = {
+    "constant": constant,
+    "label": partial(encoded, LabelEncoder),
+    "hashing": partial(encoded, HashingEncoder),
+    "target": partial(encoded, TargetEncoder),
+    "leave-one-out": partial(encoded, LeaveOneOutEncoder),
+    "catboost": partial(encoded, CatBoostEncoder),
+    "one-hot": one_hot,
+    "morals": morals,
+    "ridge": ridge,
+    "lee": partial(lee, False),
+    "lee-prior": partial(lee, True),
+}
+
+
+def reason_to_skip(method: str, n_classes: int | None, n_labels: int) -> str | None:
+    if method in ("morals", "ridge") and n_classes:
+        return "least squares gives no class probabilities"
+    if method not in ("constant", "morals", "lee", "lee-prior") and not n_labels:
+        return "there is no label column to encode"
+    return None

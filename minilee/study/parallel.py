@@ -1,0 +1,59 @@
+"""Independent fits on all cores. The kernels release the GIL, so threads are enough."""
+
+import os
+import queue
+import threading
+from collections.abc import Callable, Sequence
+from typing import Any, TypeVar
+
+Result = TypeVar("Result")
+Watch = Callable[[float], None]
+
+
+class _Stopped(BaseException):
+    """Ends a worker's fit. No `except Exception` should catch it."""
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def run_all(
+    jobs: Sequence[Callable[[Watch], Result]], n_jobs: int | None, progress: Watch | None = None
+) -> list[Result]:
+    """The jobs' results, in order. Each job must call its argument now and then.
+
+    The calling thread only waits, so it takes Ctrl-C at once, even while a kernel compiles.
+    """
+    waiting, stop = iter(list(enumerate(jobs))), threading.Event()
+    finished: queue.SimpleQueue[tuple[int, Any, BaseException | None]] = queue.SimpleQueue()
+
+    def watch(done: float) -> None:
+        if stop.is_set():
+            raise _Stopped
+
+    def work() -> None:
+        for i, job in waiting:
+            try:
+                watch(0)
+                finished.put((i, job(watch), None))
+            except BaseException as error:
+                finished.put((i, None, error))
+                return
+
+    results: dict[int, Result] = {}
+    try:
+        for _ in range(min(n_jobs or cores(), len(jobs))):
+            threading.Thread(target=work, daemon=True).start()
+        while len(results) < len(jobs):
+            try:
+                i, results[i], error = finished.get(timeout=0.2)
+            except queue.Empty:
+                continue
+            if error:
+                raise error
+            if progress:
+                progress(len(results) / len(jobs))
+    finally:
+        stop.set()
+    return [results[i] for i in range(len(jobs))]

@@ -1,0 +1,98 @@
+"""Each method on each split: the part that `compare` and `reproduce` share."""
+
+from collections.abc import Callable
+from contextlib import nullcontext
+from dataclasses import dataclass, field, replace
+from functools import partial
+from typing import Any
+
+import numpy as np
+
+from ..core.arrays import Array
+from ..core.training import Diverged
+from ..methods.encoders import TooLarge
+from ..methods.quantifications import Quantifications
+from ..progress import Progress, announcing_compilation
+from ..tables.containers import Key, Table
+from ..tables.schema import Schema
+from ..tables.warning import collected
+from .contenders import CONTENDERS, Setup
+from .parallel import Watch, run_all
+
+RARITY = {"unseen": 0, "1-2": 2, "3-9": 9, "10-49": 49, "50+": np.inf}  # training rows, at most
+
+
+@dataclass
+class Split:
+    """`setup` holds the training rows."""
+
+    setup: Setup
+    X_test: Table
+    y_test: Array
+
+    def rarity(self) -> Array:
+        """For each test row, the band of RARITY that its rarest category falls in."""
+        with collected():
+            schema, _ = Schema.learn(self.setup.X, self.setup.categorical)
+            codes = schema.read(self.X_test).codes
+        rarest = np.full(len(codes), np.inf)
+        for column, each in zip(codes.T, schema.categories, strict=True):
+            rarest = np.minimum(rarest, np.where(column < 0, 0, each.counts[column]))
+        return np.searchsorted(list(RARITY.values()), rarest)
+
+
+@dataclass
+class Trial:
+    """One method on one split."""
+
+    method: str
+    run: int
+    train_loss: float = np.nan
+    test_loss: float = np.nan
+    parameters: int = 0
+    row_losses: Array = field(default_factory=lambda: np.empty(0), repr=False)
+    predictions: Array = field(default_factory=lambda: np.empty(0), repr=False)  # run 0 only
+    quantifications: dict[Key, Quantifications] = field(default_factory=dict, repr=False)
+    warnings: list[str] = field(default_factory=list, repr=False)
+    failure: str | None = None
+
+
+def _row_losses(predicted: Array, y: Array) -> Array:
+    if predicted.ndim == 1:
+        return (predicted - y) ** 2
+    # A class that training never saw has probability 0; the floor keeps its loss finite.
+    return -np.log(np.maximum(predicted[np.arange(len(y)), y], 1e-15))
+
+
+def _trial(method: str, run: int, split: Split, changes: dict[str, Any], watch: Watch) -> Trial:
+    setup = replace(split.setup, watch=watch, **changes)
+    with collected() as warnings:
+        try:
+            fitted = CONTENDERS[method](setup)
+        except (Diverged, TooLarge) as error:
+            return Trial(method, run, failure=str(error))
+        train_loss = float(_row_losses(fitted.predict(setup.X), setup.y).mean())
+        predicted = fitted.predict(split.X_test)
+    losses = _row_losses(predicted, split.y_test)
+    trial = Trial(method, run, train_loss, float(losses.mean()), fitted.parameters, losses)
+    if run == 0:
+        trial.predictions, trial.quantifications = predicted, fitted.quantifications
+    trial.warnings = warnings
+    return trial
+
+
+def run_trials(
+    splits: list[Split], methods: dict[str, dict[str, Any]], n_jobs: int | None, verbose: bool
+) -> list[Trial]:
+    """`methods` gives, for each name, what is to differ from the splits' own setup."""
+    jobs: list[Callable[[Watch], Trial]] = [
+        partial(_trial, method, run, split, changes)
+        for run, split in enumerate(splits)
+        for method, changes in reversed(methods.items())  # the slowest are last in the list
+    ]
+    progress = Progress(f"fitting {len(jobs)} models") if verbose else None
+    if progress:
+        progress(0)
+    with announcing_compilation() if verbose else nullcontext():
+        trials = run_all(jobs, n_jobs, progress)
+    return sorted(trials, key=lambda trial: (list(methods).index(trial.method), trial.run))
