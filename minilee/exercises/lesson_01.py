@@ -1,0 +1,88 @@
+"""Lesson 1: vocabulary, indicator matrix, lookup."""
+
+import numpy as np
+
+from ..core.arrays import Array, Codes
+from .checker import Case, Exercise
+
+
+def _columns(rng: np.random.Generator) -> list[Case]:
+    towns = ["Bari", "Como", "Pisa", "Rome"]
+    return [
+        {"vocabulary": towns[:2], "labels": ["Como", "Bari", "Como"]},
+        {"vocabulary": towns, "labels": ["Rome", "Como"]},
+        {"vocabulary": towns, "labels": rng.choice(towns, 12).tolist()},
+    ]
+
+
+def _encode(vocabulary: list[str], labels: list[str]) -> Codes:
+    return np.array([vocabulary.index(label) for label in labels])
+
+
+Exercise(
+    "encode",
+    1,
+    _columns,
+    _encode,
+    {
+        "Your codes start at 1. They are row numbers of C, and NumPy counts rows from 0.": (
+            lambda vocabulary, labels: _encode(vocabulary, labels) + 1
+        ),
+        "You built a new vocabulary from these labels. New rows must be numbered by the "
+        "training vocabulary, or they will read other categories' rows.": (
+            lambda vocabulary, labels: _encode(sorted(set(labels)), labels)
+        ),
+    },
+)
+
+
+def _codes(rng: np.random.Generator) -> list[Case]:
+    return [
+        {"codes": np.array([1, 0, 1]), "k": 2},
+        {"codes": np.array([0, 1]), "k": 3},
+        {"codes": rng.integers(0, 5, 9), "k": 5},
+    ]
+
+
+def _indicators(codes: Codes, k: int) -> Array:
+    return np.eye(k)[codes]
+
+
+Exercise(
+    "indicator_matrix",
+    1,
+    _codes,
+    _indicators,
+    {
+        "You treated the codes as starting at 1. Code 0 belongs in column 0.": (
+            lambda codes, k: _indicators(codes - 1, k)
+        ),
+        "You sized G by the codes at hand. It has k columns, even if some category is absent.": (
+            lambda codes, k: _indicators(codes, codes.max() + 1)
+        ),
+        "This is G transposed. G has one row for each observation.": (
+            lambda codes, k: _indicators(codes, k).T
+        ),
+    },
+)
+
+
+def _tables(rng: np.random.Generator) -> list[Case]:
+    return [
+        {"C": np.array([[1.0, 2.0], [3.0, 4.0]]), "codes": np.array([1, 0, 1])},
+        {"C": rng.integers(-9, 9, (3, 3)).astype(float), "codes": np.array([2, 2, 0, 1])},
+    ]
+
+
+Exercise(
+    "look_up",
+    1,
+    _tables,
+    lambda C, codes: C[codes],
+    {
+        "You treated the codes as starting at 1, so code 0 became -1: the last row.": (
+            lambda C, codes: C[codes - 1]
+        ),
+        "You picked columns of C. A category is a row.": lambda C, codes: C[:, codes],
+    },
+)
