@@ -86,9 +86,12 @@ class Predictor:
         block = W[c * p : (c + 1) * p]
         end = len(W)
         for column, summary in reversed(self.inputs.summaries.items()):
-            if column == c:  # summaries reach the same layer, as further columns of C would
-                C, unseen = np.hstack([C, summary[:-1]]), np.append(unseen, summary[-1])
-                block = np.vstack([block, W[end - summary.shape[1] : end]])
+            if column == c:
+                # Target means reach the same layer as C, and count as further columns of it.
+                # The log count does not: it would turn every map into one of frequency.
+                means = summary[:, 1:]
+                C, unseen = np.hstack([C, means[:-1]]), np.append(unseen, means[-1])
+                block = np.vstack([block, W[end - means.shape[1] : end]])
             end -= summary.shape[1]
         values, centre, T = canonical_form(C, self.schema.categories[c].counts, block, p)
         q = quantify(self.schema, c, values, (unseen - centre) @ T)

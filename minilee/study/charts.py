@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from matplotlib.colors import LogNorm
 from matplotlib.figure import Figure
+from matplotlib.ticker import LogLocator, NullLocator
 
 from .. import plots
 from ..core.arrays import Array
@@ -27,6 +28,9 @@ def comparison_chart(comparison: "Comparison") -> Figure:
         left.plot(runs.mean(), row, "|", color="black", markersize=16)
     if 0 < 8 * np.min(losses) < np.max(losses):
         left.set_xscale("log")
+        steps = (1, 2, 5) if np.max(losses) < 300 * np.min(losses) else (1,)
+        left.xaxis.set(major_locator=LogLocator(subs=steps), minor_locator=NullLocator())
+        left.xaxis.set_major_formatter("{x:,g}")
     left.set_yticks(range(len(methods)), methods)
     left.grid(color="0.92")
     left.set(xlabel=f"test {name} (dots: runs; bar: mean; orange: leaders)", title="All test rows")

@@ -107,7 +107,7 @@ def _describe(X: Columns, categorical: list[str]) -> str:
         if distinct == len(column) and (whole or name in categorical):
             hint = "never repeats: an id?"
         elif whole and name not in categorical:
-            hint = f"{distinct:,} whole numbers: codes?" if distinct > 2 else ""
+            hint = f"{distinct:,} whole numbers: codes?" if distinct > 30 else ""
         kind = ["label", f"{distinct:,}"] if name in categorical else ["number", ""]
         rows.append([display(name), *kind, gaps, hint])
     lines = aligned([row[:-1] for row in rows], left=2).splitlines()

@@ -113,7 +113,7 @@ def factorize(column: Array) -> tuple[Categories, Codes]:
         rows = np.fromiter((seen.setdefault(each, len(seen)) for each in labels), np.intp)
         texts = list(seen)
     index = {label: code for code, label in enumerate(sorted_labels(texts))}
-    codes = np.array([index[text] for text in texts], np.int32)[rows]
+    codes: Codes = np.array([index[text] for text in texts], np.int32)[rows]
     return Categories(list(index), np.bincount(codes, minlength=len(index))), codes
 
 
