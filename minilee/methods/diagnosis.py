@@ -39,8 +39,10 @@ def compare_with_constant(
             return float(-np.log(np.bincount(y) / len(y))[y[rows]].mean())
         return float(np.mean(y[rows] ** 2))  # y is standardised
 
+    margin = 0.005
     if history.validation_loss and held_out is not None:
         loss, baseline = min(history.validation_loss), constant(held_out)
+        margin = float(np.clip(6 / held_out.sum(), margin, 0.3))  # what luck gains on few rows
     else:
         loss, baseline = history.train_loss[-1], constant(slice(None))
         if loss > baseline:  # an epoch's mean includes its first, worst steps: look at the end
@@ -53,7 +55,7 @@ def compare_with_constant(
         raise Diverged(
             "training diverged: the loss grew out of all proportion. Lower learning_rate"
         )
-    if baseline > 0 and loss >= 0.995 * baseline:
+    if baseline > 0 and loss >= (1 - margin) * baseline:
         warn(
             "the fit is no better than a constant. The columns may say nothing about y, or there "
             "may be too few rows for each category, too few epochs or too high a learning_rate"

@@ -72,12 +72,15 @@ class Predictor:
 
     def mean_and_variance(self, x: Mixed) -> tuple[Array, Array]:
         """Over the draws, of a regression's one output."""
-        chunks = [(out.mean(axis=0)[:, 0], out.var(axis=0)[:, 0]) for out in self.outputs(x)]
-        means, variances = zip(*chunks, strict=True)
-        return np.concatenate(means), np.concatenate(variances)
+        means, variances = [], []
+        for out in self.outputs(x):
+            means.append(_mean_draw(out))
+            variances.append(_mean_draw((out - means[-1]) ** 2))
+        return np.concatenate(means)[:, 0], np.concatenate(variances)[:, 0]
 
     def probabilities(self, x: Mixed) -> Array:
-        return np.concatenate([np.exp(log_softmax(out)).mean(axis=0) for out in self.outputs(x)])
+        chunks = (np.exp(log_softmax(np.ascontiguousarray(out))) for out in self.outputs(x))
+        return np.concatenate([_mean_draw(chunk) for chunk in chunks])
 
     def quantifications(self, c: int) -> Quantifications:
         """Label column c's C, turned and stretched so that distances are those the network sees."""
@@ -98,6 +101,11 @@ class Predictor:
         if hasattr(lookup, "rho"):
             q._spread = np.exp(lookup.rho.value), T[:p]
         return q
+
+
+def _mean_draw(values: Array) -> Array:
+    """Added one draw after another: np.mean picks its order by the shape, and so its rounding."""
+    return sum(values[1:], values[0]) / len(values)
 
 
 def _mean_row(C: Array, counts: Array) -> Array:

@@ -113,7 +113,7 @@ def factorize(column: Array) -> tuple[Categories, Codes]:
         rows = np.fromiter((seen.setdefault(each, len(seen)) for each in labels), np.intp)
         texts = list(seen)
     index = {label: code for code, label in enumerate(sorted_labels(texts))}
-    codes: Codes = np.array([index[text] for text in texts], np.int32)[rows]
+    codes = np.array([index[text] for text in texts], np.int32)[rows]
     return Categories(list(index), np.bincount(codes, minlength=len(index))), codes
 
 
@@ -125,5 +125,5 @@ def _factorize_integers(column: Codes) -> tuple[Categories, Codes]:
     offsets = column - low  # close together: counting is quicker than sorting
     counts = np.bincount(offsets)
     present = np.flatnonzero(counts)
-    codes = np.cumsum(counts > 0, dtype=np.int32) - 1
-    return Categories(present + low, counts[present]), codes[offsets]
+    ranks = np.cumsum(counts > 0, dtype=np.int32) - 1
+    return Categories(present + low, counts[present]), ranks[offsets]

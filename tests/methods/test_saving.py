@@ -1,0 +1,103 @@
+import json
+import pickle
+import zipfile
+from pathlib import Path
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import minilee
+from minilee import LEEClassifier, LEERegressor
+
+pytestmark = pytest.mark.filterwarnings("ignore:the fit is no better")
+FIXTURES = Path(__file__).parents[1] / "saved"
+
+
+def table(n=900):
+    """Text, rare integer labels, a number with gaps: every part of the format."""
+    rng = np.random.default_rng(0)
+    texts = ["007", "=1+1", None, "é\x00", "\ud800", "nan"]
+    X = {"text": [texts[i] for i in rng.integers(0, 6, n)], "code": rng.integers(0, 300, n)}
+    X["size"] = np.where(rng.random(n) < 0.1, np.nan, rng.normal(size=n))
+    return X, np.sin(X["code"]) + np.nan_to_num(X["size"])
+
+
+def outputs(model, X):
+    own = (
+        [model.predict_proba(X)]
+        if hasattr(model, "classes_")
+        else model.predict(X, return_std=True)
+    )
+    return np.column_stack([*own, model.transform(X)])
+
+
+@pytest.mark.parametrize("prior", [True, False])
+@pytest.mark.parametrize(
+    "classes", [None, ["low", "high"], [3, 1], [True, False], ["a", 2]], ids=str
+)
+def test_a_model_comes_back_whole(tmp_path, prior, classes):
+    X, y = table()
+    kind, y = (LEEClassifier, [classes[int(v > 0)] for v in y]) if classes else (LEERegressor, y)
+    model = kind(prior=prior, hidden=(5,), categorical=["code"], random_state=0).fit(X, y)
+    model.save(tmp_path / "model")
+    back = minilee.load(tmp_path / "model")
+    new = X | {"code": X["code"] + 50}
+    assert_array_equal(outputs(back, new), outputs(model, new))
+    assert repr(back.predict(X)) == repr(model.predict(X))
+    assert (back.get_params(), back.history_) == (model.get_params(), model.history_)
+    assert vars(back).keys() == vars(model).keys()
+    for name, q in model.quantifications_.items():
+        assert back.quantifications_[name].labels == q.labels
+        assert_array_equal(back.quantifications_[name].covariances, q.covariances)
+    back.save(tmp_path / "again")
+    assert (tmp_path / "again").read_bytes() == (tmp_path / "model").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["regressor", "classifier"])
+def test_a_version_1_file_still_opens_and_predicts_the_same(name):
+    expected = json.loads((FIXTURES / "v1_expected.json").read_text())
+    model = minilee.load(FIXTURES / f"v1_{name}.minilee")
+    assert_allclose(outputs(model, expected["X"]), expected[name], atol=1e-9)
+
+
+def test_damage_anywhere_is_either_refused_or_harmless(tmp_path):
+    good, path = (FIXTURES / "v1_regressor.minilee").read_bytes(), tmp_path / "model"
+    X, rng = table(5)[0], np.random.default_rng(0)
+    expected, refused = outputs(minilee.load(FIXTURES / "v1_regressor.minilee"), X), 0
+    for place in rng.integers(0, len(good), 150):
+        flipped = good[:place] + bytes([good[place] ^ 0x11]) + good[place + 1 :]
+        for damaged in (flipped, good[:place]):
+            path.write_bytes(damaged)
+            try:
+                model = minilee.load(path)
+            except ValueError as error:
+                refused += "damaged" in str(error)
+            else:
+                assert_array_equal(outputs(model, X), expected)
+    assert refused > 270
+
+
+def test_foreign_and_newer_files_are_named(tmp_path):
+    path = tmp_path / "file.npz"
+    np.savez(path, a=1)
+    with pytest.raises(ValueError, match="not a minilee model"):
+        minilee.load(path)
+    path.write_bytes(pickle.dumps(LEERegressor()))
+    with pytest.raises(ValueError, match="not a minilee model"):
+        minilee.load(path)
+    with zipfile.ZipFile(path, "w") as archive:
+        archive.writestr("model.json", json.dumps({"format": "minilee model", "version": 99}))
+    with pytest.raises(ValueError, match="newer minilee.*upgrade"):
+        minilee.load(path)
+
+
+def test_a_failed_save_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def full(*arguments, **options):
+        raise OSError("no space left")
+
+    (tmp_path / "model").write_text("old")
+    monkeypatch.setattr(np, "save", full)
+    with pytest.raises(OSError, match="no space"):
+        minilee.load(FIXTURES / "v1_regressor.minilee").save(tmp_path / "model")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]

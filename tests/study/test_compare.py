@@ -1,0 +1,92 @@
+import csv
+
+import numpy as np
+import pytest
+from sklearn.linear_model import Ridge
+
+import minilee
+from minilee import datasets
+from minilee.study import contenders, paper
+from minilee.study.results import Comparison
+from minilee.study.trials import Trial
+from minilee.tables.containers import as_table
+
+SMALL = {"hidden": (8,), "verbose": False, "splits": 2}
+METHODS = "constant label hashing target leave-one-out catboost one-hot morals ridge lee lee-prior"
+
+
+def customers(n=600):
+    rng = np.random.default_rng(0)
+    who, size = rng.integers(0, 30, n), rng.normal(size=n)
+    return {"who": who.astype(str), "size": size}, 3 * rng.normal(size=30)[who] + size
+
+
+def test_every_method_runs_and_the_cores_do_not_matter():
+    one, two = (minilee.compare(*customers(), n_jobs=jobs, **SMALL) for jobs in (1, 2))
+    assert one.results == two.results
+    assert [row["method"] for row in one.results[::2]] == METHODS.split()
+    assert one.ranking[0] == "morals" and one.ranking[-1] == "constant"
+
+
+def test_classes_are_scored_by_log_loss_and_least_squares_is_skipped():
+    X, y = customers()
+    result = minilee.compare(X, (y > np.median(y)).astype(int), **SMALL)
+    assert result.results[0]["test_loss"] == pytest.approx(np.log(2), abs=1e-3)
+    assert set(result.skipped) == {"morals", "ridge"} and "Skipped morals: least" in repr(result)
+    assert max(row["test_loss"] for row in result.results if row["method"] == "lee-prior") < 0.2
+
+
+def test_whole_groups_are_held_out():
+    options = {"methods": ["morals"], "verbose": False}
+    at_random, by_group = (
+        minilee.compare(*customers(), split_by=s, **options) for s in (None, "who")
+    )
+    assert at_random.results[0]["test_loss"] < 1e-6 and by_group.results[0]["test_loss"] > 1
+    rows, _ = by_group._by_rarity()
+    assert rows.tolist() == [600, 0, 0, 0, 0]  # each row is tested once, and as unseen
+
+
+def test_nothing_is_learned_from_the_test_rows():
+    X, X_test, y, y_test = datasets.split(*customers())
+    honest, other = (minilee.compare(X, y, test=(X_test, t), **SMALL) for t in (y_test, -y_test))
+    assert [r["train_loss"] for r in honest.results] == [r["train_loss"] for r in other.results]
+    assert honest.results[0]["test_loss"] == pytest.approx(np.mean((y_test - y.mean()) ** 2))
+
+
+def test_the_shrunken_sweep_is_ridge_regression():
+    X, y = datasets.simulation(n=45, k=6)  # too few rows to hold out, so the penalty is 3
+    fitted = contenders.ridge(contenders.Setup(as_table(X), y, None, [0, 1, 2], 2, (), 0))
+    dummies, new = minilee.OneHotEncoder().fit(X), np.vstack([X, [9, 1, 9]])
+    truth = Ridge(3).fit(dummies.transform(X), y).predict(dummies.transform(new))
+    np.testing.assert_allclose(fitted.predict(as_table(new)), truth, atol=1e-2)
+
+
+def test_leaders_that_cannot_be_told_apart_are_named():
+    splits = minilee.compare(*customers(), methods="constant", verbose=False)._splits
+    losses = {"a": [1, 2, 3, 4, 5], "b": [1.3, 1.8, 3.2, 3.9, 5], "c": [1.1, 2.1, 3.11, 4.1, 5.1]}
+    trials = [Trial(m, run, 0, loss) for m, each in losses.items() for run, loss in enumerate(each)]
+    result = Comparison(trials, {}, splits, "random splits")
+    assert result.leaders == ["a", "b"] and "a and b cannot be told apart" in repr(result)
+
+
+def test_labels_and_names_stay_text_and_stay_in_the_folder(tmp_path):
+    labels = ["=1+1", "-3", "@x", "+a", "'=1+1", "00185", "a;=2", r"$\x$", "é"]
+    X = dict.fromkeys(["../x", "X", "/"], labels * 5)
+    result = minilee.compare(X, np.arange(45) % 9, methods=["morals"], splits=1, verbose=False)
+    written = result.save(tmp_path / "out")
+    assert sorted(written) == sorted(path for path in tmp_path.rglob("*") if path.is_file())
+    assert {path.parent.name for path in written} == {"out"}
+    assert len({path.name.lower() for path in written}) == 8
+    text = (tmp_path / "out" / "quantifications_x.csv").read_text(encoding="utf-8-sig")
+    cells = {row[0] for row in csv.reader(text.splitlines()[1:])}
+    assert cells == {"'=1+1", "-3", "'@x", "'+a", "''=1+1", "00185", "a;=2", r"$\x$", "é"}
+
+
+def test_table_1():
+    result = paper.reproduce(verbose=False)
+    median = {method: np.median(result._losses(method)) for method in result.ranking}
+    assert median["lee"] <= 4.82 and median["lee"] < median["one-hot"] and median["lee-prior"] <= 4
+    assert median["morals"] == pytest.approx(11.3, abs=0.3) and median["target"] < 12
+    counts = {row["method"]: row["parameters"] for row in result.results}
+    assert [counts[method] for method in ("one-hot", "lee", "target")] == [4839, 1287, 1217]
+    assert "The target row does not reproduce" in paper.table_1(result)
