@@ -1,5 +1,6 @@
 """The paper draws C from N(0, 1) and then forgets that distribution. This layer keeps it."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -58,6 +59,19 @@ def penalty(layer: Any) -> float:
 def noise_width(layers: list[NoisyEmbedding]) -> int:
     """How many random numbers one row needs."""
     return sum(layer.C.value.shape[1] for layer in layers)
+
+
+def noise_source(most_rows: int, width: int, rng: np.random.Generator) -> Callable[[int], Array]:
+    """A function that gives N(0, 1) noise for some rows: a random window on one long draw.
+
+    The rows are shuffled too, so each meets new noise in every epoch. Drawing it all afresh
+    would take a quarter of the training time.
+    """
+    if width == 0:
+        return lambda rows: np.empty((rows, 0), np.float32)
+    spare = 2**18
+    pool = rng.standard_normal(most_rows * width + spare, np.float32)
+    return lambda rows: pool[rng.integers(spare) :][: rows * width].reshape(rows, width)
 
 
 def set_noise(layers: list[NoisyEmbedding], noise: Array | None) -> None:

@@ -11,7 +11,7 @@ from .columns import Mixed
 from .losses import SSE
 from .network import Network
 from .optimizers import SGD, Adam
-from .prior import noise_width, noisy_layers, penalty, set_noise
+from .prior import noise_source, noise_width, noisy_layers, penalty, set_noise
 
 
 @dataclass
@@ -91,7 +91,8 @@ def train(
     rng, history = np.random.default_rng(seed), History()
     take_steps = engine(net, optimizer or Adam(), x, y)
     noisy, learned = noisy_layers(net), net.parameters().values()
-    n, width, run_size = len(y), noise_width(noisy), _run_size(net, batch_size)
+    n, run_size = len(y), _run_size(net, batch_size)
+    draw_noise = noise_source(min(n, run_size), noise_width(noisy), rng)
     best_epoch, best_values = 0, []
 
     def runs(epoch: int) -> Iterator[Run]:
@@ -100,7 +101,7 @@ def train(
             rows = order[start : start + run_size]
             done = (epoch + np.arange(start, start + len(rows), batch_size) / n) / epochs
             paces = (1 + np.cos(np.pi * done)) / 2 if cosine else np.ones(len(done))
-            yield Run(rows, batch_size, paces, rng.standard_normal((len(rows), width), np.float32))
+            yield Run(rows, batch_size, paces, draw_noise(len(rows)))
             if progress:
                 progress((epoch + (start + len(rows)) / n) / epochs)
 
