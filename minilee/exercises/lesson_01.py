@@ -5,6 +5,14 @@ import numpy as np
 from ..core.arrays import Array, Codes
 from .checker import Case, Exercise
 
+Exercise(
+    "count_categories",
+    1,
+    lambda rng: [{"labels": ["Como", "Bari", "Como"]}, {"labels": list("abcabdda")}],
+    lambda labels: len(set(labels)),
+    {"You counted the rows, n. A label that occurs twice is still one category.": len},
+)
+
 
 def _columns(rng: np.random.Generator) -> list[Case]:
     towns = ["Bari", "Como", "Pisa", "Rome"]
@@ -84,5 +92,40 @@ Exercise(
             lambda C, codes: C[codes - 1]
         ),
         "You picked columns of C. A category is a row.": lambda C, codes: C[:, codes],
+    },
+)
+
+
+def _new_rows(rng: np.random.Generator) -> list[Case]:
+    small, large = np.array([[1.0, 2.0], [3.0, 4.0]]), rng.integers(1, 9, (4, 3)).astype(float)
+    return [
+        {"C": small, "codes": np.array([0, -1]), "default": np.array([7.0, 8.0])},
+        {"C": large, "codes": np.array([3, -1, 0, -1, 3]), "default": np.full(3, 0.5)},
+        {"C": large, "codes": np.array([2, 0]), "default": np.full(3, 0.5)},
+    ]
+
+
+def _with_default(C: Array, codes: Codes, default: Array) -> Array:
+    return np.vstack([C, default])[codes]
+
+
+Exercise(
+    "look_up_unseen",
+    1,
+    _new_rows,
+    _with_default,
+    {
+        "NumPy reads -1 as the last row, so the unseen label took another category's numbers.": (
+            lambda C, codes, default: C[codes]
+        ),
+        "The unseen label got zeros, as it would from G. Give it `default`.": (
+            lambda C, codes, default: _with_default(C, codes, 0 * default)
+        ),
+        "Code 0 got the default too. It is a real category: only -1 is unseen.": (
+            lambda C, codes, default: _with_default(C, np.where(codes > 0, codes, -1), default)
+        ),
+        "You overwrote the last row of C, which belongs to a real category.": (
+            lambda C, codes, default: _with_default(C[:-1], codes, default)
+        ),
     },
 )

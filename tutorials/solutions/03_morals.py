@@ -1,0 +1,393 @@
+# %% [markdown]
+# # Lesson 3. Which numbers predict best?
+#
+# Category means treat each column as if it were the only one. By the end of this lesson you will be
+# able to choose the numbers of several columns together, with nothing but repeated means,
+# and to make those numbers respect an order. The method is MORALS, multiple optimal regression by
+# alternating least squares (Young, de Leeuw and Takane, 1976).
+
+# %%
+import warnings
+
+import matplotlib.pyplot as plt
+import numpy as np
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.tree import DecisionTreeRegressor
+
+from minilee import MORALS, TargetEncoder, datasets, order_indicators, plots
+from minilee.exercises import check, summary
+
+plt.rcParams.update({"figure.dpi": 90, "figure.constrained_layout.use": True})
+plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
+
+# %% [markdown]
+# ## Eight flats
+#
+# These made-up rents follow an exact rule. A small flat in the suburb costs 6, the centre adds 4,
+# and being large adds 6. But most flats in the centre are small.
+#
+# | | small | large |
+# |---|---|---|
+# | **centre** | 10, 10, 10 | 16 |
+# | **suburb** | 6 | 12, 12, 12 |
+#
+# **Predict.** By how much do the mean rents of the two districts differ?
+
+# %%
+flats = {
+    "district": np.repeat(["centre", "suburb"], 4),
+    "size": np.array(["small"] * 3 + ["large", "small"] + ["large"] * 3),
+}
+rent = np.array([10.0, 10, 10, 16, 6, 12, 12, 12])
+for name in ["centre", "suburb"]:
+    print(name, rent[flats["district"] == name].mean())
+
+# %% [markdown]
+# By 1, where the rule says 4. The centre's mean is dragged down by its small flats. To see what the
+# district is worth we must allow for size, and to see what size is worth we must allow for the
+# district.
+#
+# ## One column at a time
+#
+# Let there be $m$ label columns, with indicator matrices $G_1, \dots, G_m$. From here on $\mathbf
+# y$ is **centred**: its mean has been subtracted. Give column $j$ a vector $\mathbf e_j$ with one
+# **effect** for each category, and predict by adding the effects up. Such a model is **additive**.
+# Its **loss**, the number that we want to make small, is
+#
+# $$L = \Big\lVert \mathbf y - \sum_{j=1}^m G_j \mathbf e_j \Big\rVert^2 .$$
+#
+# This is a linear regression on all the indicators, but with thousands of categories we would
+# rather not build them. Instead, hold every column fixed except $j$, and collect what the others
+# leave unexplained in the **partial residual**
+#
+# $$\mathbf r_j = \mathbf y - \sum_{l \ne j} G_l \mathbf e_l .$$
+#
+# Then $L = \lVert \mathbf r_j - G_j \mathbf e_j \rVert^2$, which is the problem that lesson 2
+# solved. **The best $\mathbf e_j$ is the category means of the partial residual.** Updating each
+# column in turn, always with the newest effects of the others, is one **sweep**. No update can
+# raise $L$. When a sweep changes nothing, the residual sums to zero in every category, and those
+# are the normal equations of the whole regression. This is **alternating least squares**.
+#
+# Follow the first sweep by hand, from effects of 0. The mean rent is 11, so $\mathbf y = (-1, -1,
+# -1, 5, -5, 1, 1, 1)$.
+#
+# 1. District: the partial residual is $\mathbf y$ itself. Centre gets $0.5$ and suburb $-0.5$.
+# 2. Size: take those away, leaving $(-1.5, -1.5, -1.5, 4.5, -4.5, 1.5, 1.5, 1.5)$. Small gets
+#    $-2.25$ and large $2.25$.
+#
+# **Predict.** What does the centre get in the second sweep?
+#
+# ### Exercise: morals_sweep
+#
+# Write one sweep, taking the columns from first to last. $G_l \mathbf e_l$ is a lookup, as in
+# lesson 1. The effects that you are given need not be 0.
+
+
+# %%
+def morals_sweep(codes, y, effects):
+    """codes: (n, m). y: (n,), centred. effects: a list of m arrays, the j-th of shape (k_j,).
+
+    Every category occurs. Return the list of effects after one sweep.
+    """
+    # BEGIN ANSWER
+    effects, m = list(effects), codes.shape[1]
+    for j in range(m):
+        partial = y - sum(effects[i][codes[:, i]] for i in range(m) if i != j)
+        effects[j] = np.bincount(codes[:, j], partial) / np.bincount(codes[:, j])
+    return effects
+    # END ANSWER
+
+
+check("morals_sweep", morals_sweep)
+
+# %% [markdown]
+# The library's `MORALS` reports each effect in two factors, $\mathbf e_j = s_y \, \beta_j \,
+# \mathbf c_j$, with $s_y$ the standard deviation of the target. The quantification $\mathbf c_j$
+# is scaled to mean 0 and variance 1 over the rows, and says *where the categories lie*. The
+# coefficient $\beta_j$ says *how much the column matters*, as in a standardised regression.
+#
+# We stop it after 1, 2, 3, ... sweeps and multiply the factors back together, for the eight flats
+# and for four columns of the hotel table. The column that we watch comes first, so that its first
+# sweep is plain target encoding.
+
+
+# %%
+def first_effects(table, y, sweeps):
+    """The first column's labels, and its effects after each number of sweeps."""
+    path = []
+    for count in sweeps:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # it warns that it was stopped early
+            model = MORALS(max_iter=count, categorical=list(table)).fit(table, y)
+        q = model.quantifications_[list(table)[0]]
+        path.append(y.std() * model.coef_[0] * q.values[:, 0])
+    return q.labels, np.array(path)
+
+
+hotel, price = datasets.hotel_rates()
+four = {c: hotel[c] for c in ["market_segment", "arrival_date", "reserved_room_type", "meal"]}
+sweeps = range(1, 9)
+paths = [first_effects(flats, rent, sweeps), first_effects(four, price, sweeps)]
+
+fig, axes = plt.subplots(1, 2, figsize=(10, 4), width_ratios=[2, 3])
+for ax, (names, path) in zip(axes, paths, strict=True):
+    for name, effect, marker in zip(names, path.T, "os^Dv", strict=False):
+        ax.plot(sweeps, effect, marker=marker, label=name.replace("_", " "))
+    ax.axhline(0, color="0.8", zorder=0)
+    ax.set(xlabel="sweep", xticks=sweeps)
+axes[0].set(title="Eight flats: district", ylabel="effect on rent")
+axes[1].set(title="Hotel: how the stay was sold", ylabel="effect on price (euros a night)")
+axes[0].legend(loc="center right")
+axes[1].legend(loc="center left", bbox_to_anchor=(1, 0.5))
+plt.show()
+print("the centre, sweep by sweep:", paths[0][1][:5, 0].round(3))
+
+# %% [markdown]
+# The centre goes from 0.5 to 1.625 and on towards 2, and the suburb towards $-2$: the difference of
+# 4 is recovered. Each sweep leaves a quarter of the gap. The more two columns overlap, the slower
+# this is.
+#
+# In the hotel, corporate stays cost about 50 euros a night less than the average stay. Once the
+# date, the room and the meals are allowed for, only about 10 of those euros remain. The category
+# mean was mostly reporting when those guests come and what they book.
+#
+# ## Categories with an order
+#
+# So far the categories were **nominal**: any numbers would do. Those of an **ordinal** variable
+# have a known order, such as poor, fair, good, fine, and we may insist that the effects follow it.
+# The distances stay free.
+#
+# Write the effects as a starting level $e_0$ and $k - 1$ steps $d_h$ from each level to the next.
+# The effects never fall exactly when no step is negative. A row's effect is $e_0$ plus the steps
+# that it has climbed, so with four levels
+#
+# $$\begin{pmatrix} \text{poor} \\ \text{fair} \\ \text{good} \\ \text{fine} \end{pmatrix} = e_0 +
+# \begin{pmatrix} 0 & 0 & 0 \\ 1 & 0 & 0 \\ 1 & 1 & 0 \\ 1 & 1 & 1 \end{pmatrix}
+# \begin{pmatrix} d_0 \\ d_1 \\ d_2 \end{pmatrix}, \qquad d_h \ge 0 .$$
+#
+# Giving each row of the data its level's row of zeros and ones makes the **order indicator matrix**
+# (Gifi, *Nonlinear Multivariate Analysis*, 1990). It turns "keep the order" into "regress with
+# non-negative coefficients".
+#
+# ### Exercise: order_indicator_matrix
+#
+# A row's **rank** is the position of its level in the order, from 0. Build the matrix whose column
+# $h$ says whether the row has climbed the step from level $h$ to level $h + 1$.
+
+
+# %%
+def order_indicator_matrix(ranks, k):
+    """ranks: shape (n,), each from 0 to k - 1. Return zeros and ones, shape (n, k - 1)."""
+    # BEGIN ANSWER
+    return (ranks[:, None] > np.arange(k - 1)).astype(float)
+    # END ANSWER
+
+
+check("order_indicator_matrix", order_indicator_matrix)
+
+# %% [markdown]
+# Here are eight more made-up flats, by their state of repair. The means are 2, 7, 4 and 9, so fair
+# and good are out of order. We regress on the library's order indicators, with no step below 0.
+#
+# **Predict.** One flat is fair, at 7, and two are good, at a mean of 4. What will each level get?
+
+# %%
+order = ["poor", "fair", "good", "fine"]
+means, counts = np.array([2.0, 7, 4, 9]), np.array([2, 1, 2, 3])
+repair = {"state": np.repeat(order, counts)}
+repair_rent = np.array([1.0, 3, 7, 3, 5, 8, 9, 10])
+
+steps = LinearRegression(positive=True).fit(order_indicators(repair["state"], order), repair_rent)
+print("steps: ", steps.coef_.round(3))
+print("levels:", steps.predict(order_indicators(order, order)).round(3))
+
+# %% [markdown]
+# The step that wanted to be negative is 0, so fair and good share one value. It is 5, the mean of
+# their three flats, and not 5.5, the midpoint of their means. For the loss splits in two:
+#
+# $$\sum_i (r_i - e_{h(i)})^2 = \sum_i (r_i - \bar r_{h(i)})^2 + \sum_h n_h (\bar r_h - e_h)^2 ,$$
+#
+# where $h(i)$ is the level of row $i$, and $\bar r_h$ is that level's mean. The first sum does not
+# depend on the effects. The second asks them to be near the means, *weighted by the counts*.
+#
+# This suggests a short cut that needs no regression, called **pooling adjacent violators**. Start
+# with each level as a pool of its own. While some pool's value is above the next one's, merge the
+# two: the new pool has the rows of both, and its value is their mean. The result is the exact
+# solution, in whatever order you merge.
+#
+# ### Exercise: pool_violators
+#
+# Try the means 4, 5, 1 with equal counts by hand: it takes two merges. In code, one way is to keep
+# a list of pools, each with its value, its number of rows and its number of levels. `np.repeat` can
+# spread the values back over the levels at the end.
+
+
+# %%
+def pool_violators(means, counts):
+    """means, counts: shape (k,), lowest level first. Return k values that never decrease."""
+    # BEGIN ANSWER
+    pools = []
+    for value, rows in zip(means, counts, strict=True):
+        levels = 1
+        while pools and pools[-1][0] > value:
+            earlier, more_rows, more_levels = pools.pop()
+            value = (earlier * more_rows + value * rows) / (more_rows + rows)
+            rows, levels = rows + more_rows, levels + more_levels
+        pools.append((value, rows, levels))
+    return np.repeat([pool[0] for pool in pools], [pool[2] for pool in pools])
+    # END ANSWER
+
+
+check("pool_violators", pool_violators)
+
+# %% [markdown]
+# For an ordinal column, a sweep of MORALS takes the means of the partial residual and then pools
+# them. An effect may also fall along the order, so the library tries both directions.
+
+# %%
+ordinal = MORALS(ordinal={"state": order}, categorical=["state"]).fit(repair, repair_rent)
+pooled = ordinal.predict({"state": order})
+
+fig, ax = plt.subplots(figsize=(6, 3.4))
+ax.plot(np.repeat(range(4), counts), repair_rent, ".", color="0.3", label="flats")
+ax.scatter(range(4), means, 130 * counts, alpha=0.3, label="means (area shows the count)")
+ax.step(range(4), pooled, "s-", where="mid", color=plots.PALETTE[1], label="ordinal MORALS")
+ax.set_xticks(range(4), order)
+ax.set(xlabel="state of repair", ylabel="rent", ylim=(0, 12))
+ax.legend(loc="upper left")
+plt.show()
+
+# %% [markdown]
+# ## Copies
+#
+# Equation (2) allowed $p$ numbers a category. MORALS gets them by entering the same variable $p$
+# times, as **copies**, each with its own quantification and coefficient. The first copy keeps the
+# order, if there is one, and the others are nominal.
+#
+# **Predict.** Will a second copy raise $R^2$ for a nominal variable? For an ordinal one?
+
+# %%
+r2 = {}
+for kind, orders in [("nominal", None), ("ordinal", {"state": order})]:
+    for copies in (1, 2):
+        model = MORALS(ordinal=orders, copies=copies, categorical=["state"])
+        r2[kind, copies] = model.fit(repair, repair_rent).r2_
+        print(f"{kind}, copies={copies}: R² = {r2[kind, copies]:.3f}")
+
+# %% [markdown]
+# Two copies contribute $\beta_1 G \mathbf c_1 + \beta_2 G \mathbf c_2 = G (\beta_1 \mathbf c_1 +
+# \beta_2 \mathbf c_2)$, which is one number a category again. A nominal variable gains nothing, and
+# an ordinal one only escapes from its order. For $p > 1$ to help, something must use the columns of
+# $C$ in *different* ways: several targets, or a model that is not linear.
+#
+# ## Where MORALS is the right choice
+#
+# We make tables that suit it: 150 training rows, three ordinal columns of ten levels that tend to
+# rise together, and additive effects that follow the order in uneven steps. The noise has variance
+# 1, which is the least test MSE that we can expect. The rivals use lesson 2's target encoder.
+
+
+# %%
+def survey(rng, n):
+    """Three correlated ranks from 0 to 9; the effects are a curve, a jump and a falling line."""
+    ranks = np.clip(rng.normal(4.5, 2, (n, 1)) + rng.normal(0, 2, (n, 3)), 0, 9).round()
+    a, b, c = ranks.T
+    return ranks.astype(int), rng.normal(0.05 * a**2 + 2 * (b > 3) - 0.5 * c)
+
+
+def with_target_means(model, columns):
+    return make_pipeline(TargetEncoder(categorical=columns, random_state=0), model)
+
+
+def error_on_test(model, train, test, y_train, y_test):
+    return np.mean((y_test - model.fit(train, y_train).predict(test)) ** 2)
+
+
+three, tree = [0, 1, 2], DecisionTreeRegressor(min_samples_leaf=10, random_state=0)
+models = {
+    "ordinal MORALS": MORALS(ordinal=dict.fromkeys(three, range(10)), categorical=three),
+    "nominal MORALS": MORALS(categorical=three),
+    "target means, linear": with_target_means(LinearRegression(), three),
+    "target means, tree": with_target_means(tree, three),
+}
+tables = [survey(np.random.default_rng(seed), 1500) for seed in range(10)]
+splits = [datasets.split(X, y, test_size=0.9, seed=0) for X, y in tables]
+small = {name: np.array([error_on_test(m, *s) for s in splits]) for name, m in models.items()}
+for name, errors in small.items():
+    print(f"{name:<21} test MSE {errors.mean():.2f}  ({errors.min():.2f} to {errors.max():.2f})")
+
+# %% [markdown]
+# Fitting the columns together beats encoding them one by one, and a true order helps again, because
+# pooling keeps a thin level from straying. We built those tables to suit, so here is the real one,
+# on the same three splits as in lesson 2. Its number columns enter MORALS as straight lines.
+
+# %%
+labels = [name for name, column in hotel.items() if column.dtype == object]
+models = {
+    "nominal MORALS": MORALS(categorical=labels),
+    "target means, linear": with_target_means(LinearRegression(), labels),
+    "target means, tree": with_target_means(tree, labels),
+}
+splits = [datasets.split(hotel, price, seed=seed) for seed in range(3)]
+real = {name: np.array([error_on_test(m, *s) for s in splits]) for name, m in models.items()}
+for name, errors in real.items():
+    print(f"{name:<21} test MSE", errors.round().astype(int))
+
+# %% [markdown]
+# MORALS beats both rivals on each split. Choose it when effects roughly add up, when columns
+# overlap, when you know an order, or when someone must read the model: it is one short table a
+# column, with no seed and nothing to tune. Its weak point is lesson 2's. It does not smooth, so a
+# category with one row gets whatever effect fits that row exactly.
+#
+# ## What to keep
+#
+# - MORALS is additive regression on categories. A sweep sets each column's effects to the category
+#   means of its partial residual.
+# - A category mean mixes in the effects of other columns. The sweeps take them out again.
+# - An order means non-negative steps, and pooling by counts finds them.
+# - With one target, copies add nothing but an escape from the order.
+#
+# ## An open problem
+#
+# The paper tests its method on a simulation with three columns of 200 categories, named 1 to 200.
+# The mean of $y$ is 1 unless $x_3 < 100$; in that case it is 20 if $x_1 > x_2$, and 10 if not. The
+# noise has variance 2.25. What $x_1$ does thus depends on $x_2$ and $x_3$, which is called an
+# **interaction**.
+
+# %%
+simulated = []
+for seed in range(3):
+    X, y = datasets.simulation(seed=seed)
+    parts = datasets.split(X, y, test_size=0.5, seed=seed)
+    simulated.append(error_on_test(MORALS(categorical=three), *parts))
+print("MORALS, test MSE:", np.round(simulated, 1), f"  variance of y: {y.var():.0f}")
+
+# %% [markdown]
+# MORALS explains most of the variance, yet stops at about five times the noise. No choice of
+# numbers can mend that, since a sum of separate effects cannot say "it depends". What is the least
+# that you would have to add to the model? Lessons 5 to 9 build an answer. First, though, we take
+# the target away.
+#
+# Next: [Lesson 4. And with no target?](04_homals.ipynb)
+
+# %%
+summary(3)
+
+# %% tags=["solution"]
+centre = paths[0][1][:, 0]
+assert np.allclose(centre[:2], [0.5, 1.625]) and np.allclose(2 - centre[1:], (2 - centre[:-1]) / 4)
+first = morals_sweep(
+    np.c_[[0] * 4 + [1] * 4, [0, 0, 0, 1, 0, 1, 1, 1]], rent - 11, [np.zeros(2)] * 2
+)
+assert np.allclose(first, [[0.5, -0.5], [-2.25, 2.25]])
+corporate = paths[1][1][:, paths[1][0].index("corporate")]
+assert abs(corporate[0] + 50) < 2 and abs(corporate[-1] + 10) < 1
+assert np.allclose(np.bincount(np.repeat(range(4), counts), repair_rent) / counts, means)
+assert np.allclose(steps.coef_, [3, 0, 4]) and np.allclose(pooled, [2, 5, 5, 9])
+assert np.allclose([r2["nominal", 2], r2["ordinal", 2]], r2["nominal", 1])
+assert r2["ordinal", 1] < r2["nominal", 1] - 0.01
+best, second, *rivals = (errors.mean() for errors in small.values())
+assert best < second < min(rivals)
+assert all(np.all(real["nominal MORALS"] < real[name]) for name in list(real)[1:])
+assert all(4.7 < error / 2.25 < 5.3 for error in simulated)
