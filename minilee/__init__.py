@@ -7,7 +7,6 @@ The layers and the training loop are in `minilee.core`.
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from . import datasets, plots
 from .methods.encoders import HashingEncoder, LabelEncoder, OneHotEncoder
 from .methods.homals import HOMALS
 from .methods.lee import LEEClassifier, LEERegressor
@@ -15,11 +14,11 @@ from .methods.morals import MORALS, order_indicators
 from .methods.quantifications import Quantifications
 from .methods.saving import load
 from .methods.target_encoders import CatBoostEncoder, LeaveOneOutEncoder, TargetEncoder
-from .tables.csv_reader import read_csv
 
 if TYPE_CHECKING:
-    from . import exercises
+    from . import datasets, exercises, plots
     from .study.comparison import compare
+    from .tables.csv_reader import read_csv
 
 __version__ = "0.1.0"
 
@@ -46,9 +45,14 @@ __all__ = [
 
 
 def __getattr__(name: str) -> Any:
-    """Most programs need neither of these, so they are imported at their first use."""
-    if name == "exercises":
-        return import_module(".exercises", __name__)
-    if name == "compare":
-        return import_module(".study.comparison", __name__).compare
+    """A program that only fits a model needs none of these, so each is imported at first use."""
+    if name in ("datasets", "exercises", "plots"):
+        return import_module(f".{name}", __name__)
+    homes = {"compare": ".study.comparison", "read_csv": ".tables.csv_reader"}
+    if name in homes:
+        return getattr(import_module(homes[name], __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

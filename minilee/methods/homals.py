@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from ..core import Mixed
-from ..core.arrays import Array
+from ..core.arrays import Array, Codes
+from ..core.jit import compiled
 from ..tables.containers import Key
 from ..tables.scaling import Scale
 from ..tables.schema import Schema
@@ -26,7 +27,7 @@ class HOMALS(Method):
     p : int
         The number of dimensions.
     tol, max_iter
-        Stop when the two steps move no object score by `tol`, or warn after `max_iter` sweeps.
+        Stop when the two steps move no category by `tol`, or warn after `max_iter` sweeps.
     categorical : list of names or positions, optional
         The label columns. Guessed from the types if None.
     random_state : int
@@ -85,24 +86,18 @@ class HOMALS(Method):
                 f"n_features={len(schema.keys)}) has at most {most} dimensions"
             )
 
-        def points(Z: Array) -> tuple[list[Array], Array]:
-            """Step 1: each category goes to the mean of its rows."""
-            pairs = zip(x.codes.T, counts, strict=True)
-            tables = [category_sums(codes, Z, len(n)) / n[:, None] for codes, n in pairs]
-            return tables, x.numbers.T @ Z / len(x)
-
-        def both_steps(Z: Array) -> Array:
-            Z = _objects(x, *points(Z))
-            return Z - Z.mean(axis=0)  # or all would collapse on one point
-
-        start = generator(self.random_state).standard_normal((len(x), p))
-        Z, losses = _settle(both_steps, start - start.mean(axis=0), tol, max_iter)
+        rng = generator(self.random_state)
+        points, losses = _category_points(x, counts, p, tol, max_iter, rng)
         if len(losses) == max_iter:
             warn(f"HOMALS was still moving after {max_iter:,} sweeps: raise max_iter, or tol")
-        tables, loadings = points(Z)
+        Z = _objects(x, points[:-1], points[-1])
+        empty = Z.var(axis=0) < 1e-12  # the table has fewer dimensions: any other scores will do
+        Z[:, empty] = rng.standard_normal((len(x), empty.sum()))
+        Z = np.linalg.qr(Z - Z.mean(axis=0))[0] * np.sqrt(len(x))
+        tables, loadings = _centroids(x, counts, Z)
         stacked = np.vstack([*tables, loadings])
         Z = Z * np.where(stacked[np.abs(stacked).argmax(axis=0), np.arange(p)] < 0, -1, 1)
-        tables, loadings = points(Z)
+        tables, loadings = _centroids(x, counts, Z)
         measures = [n @ C**2 / len(x) for n, C in zip(counts, tables, strict=True)] + [*loadings**2]
         keys = [*schema.label_keys, *(schema.keys[j] for j in schema.numbers)]
         keys += [f"{schema.keys[schema.numbers[c]]}_missing" for c in schema.flagged]
@@ -128,6 +123,13 @@ class HOMALS(Method):
         return [f"homals_{r + 1}" for r in range(len(self.eigenvalues_))]
 
 
+def _centroids(x: Mixed, counts: list[Codes], Z: Array) -> tuple[list[Array], Array]:
+    """Step 1: each category goes to the mean of its rows. A number column gets a direction."""
+    pairs = zip(x.codes.T, counts, strict=True)
+    tables = [category_sums(codes, Z, len(n)) / n[:, None] for codes, n in pairs]
+    return tables, x.numbers.T @ Z / len(x)
+
+
 def _objects(x: Mixed, tables: list[Array], loadings: Array) -> Array:
     """Step 2: each row goes to the mean of its categories. An unseen one is at the origin."""
     Z = x.numbers @ loadings
@@ -136,28 +138,73 @@ def _objects(x: Mixed, tables: list[Array], loadings: Array) -> Array:
     return Z / (len(tables) + len(loadings))
 
 
+@compiled
+def _there_and_back(rows: Codes, numbers: Array, C: Array) -> Array:
+    """G.T @ (G @ C), a row at a time. G is all the indicators, then the number columns."""
+    out, first = np.zeros(C.shape), len(C) - numbers.shape[1]
+    for i in range(len(rows)):
+        for r in range(C.shape[1]):
+            z = 0.0
+            for j in range(rows.shape[1]):
+                z += C[rows[i, j], r]
+            for c in range(numbers.shape[1]):
+                z += numbers[i, c] * C[first + c, r]
+            for j in range(rows.shape[1]):
+                out[rows[i, j], r] += z
+            for c in range(numbers.shape[1]):
+                out[first + c, r] += numbers[i, c] * z
+    return out
+
+
+def _category_points(
+    x: Mixed, counts: list[Codes], p: int, tol: float, max_iter: int, rng: np.random.Generator
+) -> tuple[list[Array], list[float]]:
+    """Each column's C, then the numbers' directions; and the losses on the way.
+
+    Step 2 and then step 1 lead from C to C, so the n object scores need not be kept. With each
+    row of C multiplied by the root of its category's share, that map is symmetric.
+    """
+    ends = np.cumsum([len(each) for each in counts], dtype=int)
+    rows = np.ascontiguousarray(x.codes + np.append(0, ends)[:-1], np.uint32)
+    numbers, m = np.ascontiguousarray(x.numbers), len(counts) + x.numbers.shape[1]
+    root = np.sqrt(np.concatenate([*counts, np.full(numbers.shape[1], len(x))]) / len(x))[:, None]
+
+    def centred(Y: Array) -> Array:
+        """Or all would collapse on one point."""
+        Y = Y.copy()
+        for block, weights in zip(np.split(Y, ends)[:-1], np.split(root, ends), strict=False):
+            block -= weights * np.sum(weights * block, axis=0)
+        return Y
+
+    def both_steps(Y: Array) -> Array:
+        return centred(_there_and_back(rows, numbers, centred(Y) / root) / (root * len(x) * m))
+
+    start = centred(rng.standard_normal((len(root), p)))
+    Y, losses = _settle(both_steps, start, tol * root, max_iter)
+    return np.split(centred(Y) / root, ends), losses
+
+
 def _settle(
-    both_steps: Callable[[Array], Array], Z: Array, tol: float, max_iter: int
+    both_steps: Callable[[Array], Array], Y: Array, tol: Array, max_iter: int
 ) -> tuple[Array, list[float]]:
-    """The orthonormal scores that the two steps only rescale.
+    """The orthonormal columns that the two steps only rescale.
 
     Repeating the steps gets there, but takes thousands of sweeps when eigenvalues are close. So
-    each sweep takes the best scores in the span of the current ones, the move that the steps
+    each sweep takes the best points in the span of the current ones, the move that the steps
     propose, and the last move (Knyazev's locally optimal iteration).
     """
     losses: list[float] = []
-    (n, p), directions = Z.shape, Z
+    p, directions = Y.shape[1], Y
     while len(losses) < max_iter:
         basis = np.linalg.qr(directions)[0]
         stepped = both_steps(basis)
         eigenvalues, axes = np.linalg.eigh(basis.T @ stepped)
         eigenvalues, axes = eigenvalues[::-1][:p], axes[:, ::-1][:, :p]
-        Z = basis @ axes
-        move = stepped @ axes - Z * eigenvalues
+        Y = basis @ axes
+        move = stepped @ axes - Y * eigenvalues
         losses.append(float(1 - eigenvalues.mean()))
-        if np.abs(move).max() * np.sqrt(n) < tol:
+        if np.all(np.abs(move) < tol):
             break
         last_move = [basis[:, p:] @ axes[p:]] if len(losses) > 1 else []
-        directions = np.hstack([Z, move, *last_move])
-        del basis, stepped, last_move
-    return Z * np.sqrt(n), losses
+        directions = np.hstack([Y, move, *last_move])
+    return Y, losses

@@ -1,9 +1,12 @@
 """Independent fits on all cores. The kernels release the GIL, so threads are enough."""
 
+import ctypes
 import os
 import queue
+import sys
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, TypeVar
 
 Result = TypeVar("Result")
@@ -18,6 +21,32 @@ def cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
+def _openblas() -> tuple[Any, Any] | None:
+    """The functions that read and set its number of threads, if NumPy's BLAS has them."""
+    try:
+        library = ctypes.CDLL(sys.modules["numpy.linalg._umath_linalg"].__file__)
+    except (KeyError, OSError):
+        return None
+    for form in ("scipy_openblas_{}64_", "openblas_{}64_", "openblas_{}"):
+        names = [form.format(f"{verb}_num_threads") for verb in ("get", "set")]
+        if all(hasattr(library, name) for name in names):
+            return getattr(library, names[0]), getattr(library, names[1])
+    return None
+
+
+@contextmanager
+def _one_blas_thread() -> Iterator[None]:
+    """OpenBLAS's idle threads spin after each product, on the cores that the other fits need."""
+    get_threads, set_threads = _openblas() or (lambda: 1, lambda count: None)
+    before = get_threads()
+    set_threads(1)
+    try:
+        yield
+    finally:
+        set_threads(before)
+
+
+@_one_blas_thread()
 def run_all(
     jobs: Sequence[Callable[[Watch], Result]], n_jobs: int | None, progress: Watch | None = None
 ) -> list[Result]:

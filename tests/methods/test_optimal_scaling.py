@@ -167,3 +167,12 @@ def test_the_cap_on_sweeps_gives_a_warning(method):
 def test_a_bad_order_or_dimension_is_named(model, message):
     with pytest.raises(ValueError, match=message):
         model.fit({"size": ["S", "L", "L"]}, [1, 2, 2])
+
+
+def test_homals_keeps_its_scores_orthonormal_beyond_the_rank_of_the_table():
+    twice = {"a": list("xxyyzzxy"), "b": list("xxyyzzxy")}
+    model = HOMALS(p=4).fit(twice)
+    Z = model.object_scores_
+    assert_allclose(model.eigenvalues_, [1, 1, 0, 0], atol=1e-12)
+    assert_allclose(Z.T @ Z, 8 * np.eye(4), atol=1e-10)
+    assert_allclose(Z.mean(axis=0), 0, atol=1e-12)
