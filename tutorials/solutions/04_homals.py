@@ -173,10 +173,10 @@ print(f"correlation of our scores with the second eigenvector: {agreement:.4f}")
 # %% [markdown]
 # The eigenvalue has a plain meaning. For scores $\mathbf z$ of variance 1, the variance of the
 # quantified column $G_j \mathbf c_j$ is the $R^2$ of predicting $\mathbf z$ by category means. It
-# is called column $j$'s **discrimination measure**, and equals $\mathbf z^\top G_j \mathbf c_j / n$.
-# Its mean over the columns is therefore $\mathbf z^\top P \mathbf z / n = \lambda$, and the loss is
-# what is left: $L = 1 - \lambda$. So HOMALS invents the target that the columns, each on its own,
-# predict best on average.
+# is called column $j$'s **discrimination measure**, and equals $\mathbf z^\top G_j \mathbf c_j /
+# n$. Its mean over the columns is therefore $\mathbf z^\top P \mathbf z / n = \lambda$, and the
+# loss is what is left: $L = 1 - \lambda$. So HOMALS invents the target that the columns, each on
+# its own, predict best on average.
 #
 # ## A second dimension
 #

@@ -18,13 +18,8 @@ from minilee import datasets, plots
 from minilee.core import SGD, Embedding, Network, Vocabulary, scatter_add, train
 from minilee.exercises import check, summary
 
-plt.rcParams.update(
-    {
-        "figure.dpi": 90,
-        "figure.constrained_layout.use": True,
-        "axes.prop_cycle": plt.cycler(color=plots.PALETTE),
-    }
-)
+plt.rcParams.update({"figure.dpi": 90, "figure.constrained_layout.use": True})
+plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 
 # %% [markdown]
 # ## A loss

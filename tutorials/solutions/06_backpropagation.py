@@ -27,13 +27,8 @@ from minilee.core import (
 from minilee.exercises import check, summary
 from minilee.fused import fused_engine
 
-plt.rcParams.update(
-    {
-        "figure.dpi": 90,
-        "figure.constrained_layout.use": True,
-        "axes.prop_cycle": plt.cycler(color=plots.PALETTE),
-    }
-)
+plt.rcParams.update({"figure.dpi": 90, "figure.constrained_layout.use": True})
+plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 
 # %% [markdown]
 # ## Layers

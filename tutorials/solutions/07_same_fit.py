@@ -15,13 +15,8 @@ from minilee.core import SGD, Vocabulary, lee_network, train
 from minilee.exercises import check, summary
 from minilee.fused import fused_engine
 
-plt.rcParams.update(
-    {
-        "figure.dpi": 90,
-        "figure.constrained_layout.use": True,
-        "axes.prop_cycle": plt.cycler(color=plots.PALETTE),
-    }
-)
+plt.rcParams.update({"figure.dpi": 90, "figure.constrained_layout.use": True})
+plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 
 # %% [markdown]
 # ## A network with no hidden layer

@@ -17,13 +17,8 @@ from minilee.core import Adam, Mixed, lee_network, one_hot_network, train
 from minilee.exercises import check, summary
 from minilee.fused import fused_engine
 
-plt.rcParams.update(
-    {
-        "figure.dpi": 90,
-        "figure.constrained_layout.use": True,
-        "axes.prop_cycle": plt.cycler(color=plots.PALETTE),
-    }
-)
+plt.rcParams.update({"figure.dpi": 90, "figure.constrained_layout.use": True})
+plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 
 # %% [markdown]
 # ## A table that sums cannot fit
@@ -236,6 +231,7 @@ for name, floor in floors.items():
 ax.set(xscale="log", xlim=(1.8, 85), ylim=(3.5, -0.5), xlabel="test MSE (log scale)")
 ax.set_xticks([2, 5, 10, 20, 50], ["2", "5", "10", "20", "50"])
 ax.set_yticks(range(4), list(errors))
+ax.minorticks_off()
 ax.legend([ours, theirs], ["our five seeds", "the paper"], loc=(0.6, 0.68))
 plt.show()
 
@@ -343,12 +339,12 @@ order_kept = np.corrcoef(encoded[0][0][:, 0], tables[0][0][:, 0])[0, 1]
 print(f"\ncorrelation of X1 with its category mean: {order_kept:.2f}")
 
 # %% [markdown]
-# Four coefficients reach about 11, and a working network can imitate a linear regression. Ours does
-# better still, and goes below the additive floor, so it has found part of the interaction. The last
-# line says how: the mean of $y$ rises with $X_1$, so the category means are a noisy copy of the
-# hidden order. The third panel above shows the result.
+# Four coefficients test at under 13, and a working network can imitate a linear regression. Ours
+# does better still, and goes below the additive floor, so it has found part of the interaction. The
+# last line says how: the mean of $y$ rises with $X_1$, so the category means are a noisy copy of
+# the hidden order. The third panel above shows the result.
 #
-# Each deliberate fault lands within a few units of 61.5, and a network that failed to train would
+# Each deliberate fault tests within a few units of 61.5, and a network that failed to train would
 # be there too. They cannot all be what happened, and without the paper's code we cannot tell
 # whether any was. So the report should say just this: *from the paper's description we get about
 # 9.5; its 61.48 is near the error of a constant; we do not know why.* Its ranking survives, with
@@ -433,7 +429,7 @@ gap, standard_error = paired_gap(errors["one-hot"], errors["LEE"])
 assert 0.6 < gap < 1.7 and 2 < gap / standard_error < 5
 assert lee_network([], n_numbers=3, hidden=(32, 32)).n_parameters == 1217
 working, *broken = probes.values()
-assert np.allclose(working, 11, atol=1.1) and np.allclose(broken, 61.5, atol=4)
+assert 12 < working[1] < 13 and np.allclose(np.array(broken)[:, 1], 61.5, atol=3)
 assert order_kept > 0.7 and round(9000 / 200 * 0.495) == 22
 assert np.median(checks["tree, raw integers"]) < median["LEE"]
 assert min(checks["tree, renamed integers"] + checks["tree, dummies"]) > errors["MORALS"].max()

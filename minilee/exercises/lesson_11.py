@@ -1,0 +1,149 @@
+"""Lesson 11: a layer of one's own, a split in time, and a rule for choosing."""
+
+from typing import Any
+
+import numpy as np
+
+from ..core import Layer
+from ..core.arrays import Array, Codes
+from .checker import Case, Exercise, close
+
+
+class Distance(Layer):
+    """The length of the line between two points: (n, 2, p) -> (n, 1)."""
+
+    def forward(self, x: Array) -> Array:
+        self.gap = x[:, 0] - x[:, 1]
+        self.length = np.linalg.norm(self.gap, axis=1, keepdims=True)
+        return self.length
+
+    def backward(self, d_out: Array) -> Array:
+        d_first = d_out * self.gap / self.length
+        return np.stack([d_first, -d_first], axis=1)
+
+
+class _BothEndsAlike(Distance):
+    def backward(self, d_out: Array) -> Array:
+        return super().backward(d_out)[:, [0, 0]]
+
+
+class _NotDivided(Distance):
+    def backward(self, d_out: Array) -> Array:
+        return super().backward(d_out * self.length)
+
+
+class _NoChainRule(Distance):
+    def backward(self, d_out: Array) -> Array:
+        return super().backward(np.ones(d_out.shape))
+
+
+class _Flat(Distance):
+    def forward(self, x: Array) -> Array:
+        return super().forward(x)[:, 0]
+
+
+def _pairs(rng: np.random.Generator) -> list[Case]:
+    return [
+        {"x": np.array([[[4.0, 5.0], [1.0, 1.0]]]), "d_out": np.array([[10.0]])},
+        {"x": rng.normal(size=(4, 2, 3)).round(1), "d_out": rng.normal(size=(4, 1)).round(1)},
+    ]
+
+
+def _both_passes(kind: Any, x: Array, d_out: Array) -> tuple[Array, Array]:
+    layer = kind()
+    return layer.forward(x), layer.backward(d_out)
+
+
+Exercise(
+    "distance_layer",
+    11,
+    _pairs,
+    Distance,
+    {
+        "Both ends got the same gradient. To lengthen a line, its ends move in opposite "
+        "directions.": _BothEndsAlike,
+        "You did not divide by the length. The direction of the line is a vector of length 1.": (
+            _NotDivided
+        ),
+        "This is the slope alone. The chain rule multiplies it by d_out.": _NoChainRule,
+        "The output should be a column, (n, 1): keepdims=True keeps that axis.": _Flat,
+    },
+    run=_both_passes,
+)
+
+
+def _calendars(rng: np.random.Generator) -> list[Case]:
+    return [
+        {"days": np.array([1, 1, 2, 3, 3, 3, 4, 5, 5, 6, 7, 7, 8, 8, 8]), "horizon": 3},
+        {"days": np.sort(rng.integers(100, 120, 60)), "horizon": 5},
+    ]
+
+
+def _looks_ahead(held_out: Any, days: Codes) -> bool:
+    """Whether training and test days are mixed, each with some days before the other's."""
+    test, training = days[held_out], days[~held_out]
+    return bool(test.min() < training.max() and training.min() < test.max())
+
+
+def _same_split(got: Any, expected: Array, case: Case) -> bool:
+    """Every random split is the same mistake, whatever its seed."""
+    if _looks_ahead(expected, case["days"]):
+        return _looks_ahead(got, case["days"])
+    return close(got, expected)
+
+
+Exercise(
+    "future_rows",
+    11,
+    _calendars,
+    lambda days, horizon: days > days.max() - horizon,
+    {
+        "This is a random split, where the future is wanted. The model would train on days that "
+        "come after its test rows.": lambda days, horizon: np.arange(len(days)) % 3 == 1,
+        "You held out one day too many: the last day is one of the `horizon` days.": (
+            lambda days, horizon: days >= days.max() - horizon
+        ),
+        "You held out the last rows, not the last days. A day can have many rows.": (
+            lambda days, horizon: np.arange(len(days)) >= len(days) - horizon
+        ),
+        "You marked the training rows. True means held out.": (
+            lambda days, horizon: days <= days.max() - horizon
+        ),
+    },
+    same=_same_split,
+)
+
+
+def _scores(rng: np.random.Generator) -> list[Case]:
+    luck = np.array([10.0, 20.0, 30.0, 40.0])
+    extra = np.array([[0, 0, 0, 0], [1, -1, 2, -1], [2, 2.5, 2, 2.5], [30, 31, 30, 31]])
+    return [
+        {"losses": luck + extra, "sizes": np.array([900, 50, 20, 1])},
+        {"losses": luck + extra[::-1], "sizes": np.array([1, 20, 50, 30])},
+    ]
+
+
+def _simplest(losses: Array, sizes: Codes, paired: bool = True) -> int:
+    gaps = losses - losses[losses.mean(axis=1).argmin()]
+    errors = (gaps if paired else losses).std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
+    return int(np.where(gaps.mean(axis=1) <= 2 * errors, sizes, np.inf).argmin())
+
+
+Exercise(
+    "choose_method",
+    11,
+    _scores,
+    _simplest,
+    {
+        "You took the lowest mean, though a smaller method cannot be told apart from it.": (
+            lambda losses, sizes: losses.mean(axis=1).argmin()
+        ),
+        "You used the spread of each method's own losses, which is mostly the luck of the split. "
+        "Subtract the leader's losses first.": lambda losses, sizes: _simplest(
+            losses, sizes, False
+        ),
+        "You took the smallest method of all. It must first be close to the leader.": (
+            lambda losses, sizes: sizes.argmin()
+        ),
+    },
+)

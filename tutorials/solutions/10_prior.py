@@ -1,0 +1,380 @@
+# %% [markdown]
+# # Lesson 10. What should a rare category's row be?
+#
+# In the simulation every category has about 50 training rows. In real tables most have a handful,
+# and a network will bend such a category's row of $C$ until it fits those few rows exactly. Lesson
+# 2 cured this for target means by smoothing. By the end of this lesson you will have carried that
+# cure into the network, as one more layer with a backward pass of its own.
+
+# %%
+import inspect
+
+import matplotlib.pyplot as plt
+import numpy as np
+from matplotlib.patches import Ellipse
+
+from minilee import LEERegressor, TargetEncoder, datasets, plots
+from minilee.core import Adam, Concatenate, Dense, Network, NoisyEmbedding, check_gradients, train
+from minilee.exercises import check, summary
+from minilee.fused import fused_engine
+
+plt.rcParams.update({"figure.dpi": 90, "figure.constrained_layout.use": True})
+plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
+
+# %% [markdown]
+# ## One number, and what we know about it
+#
+# Go back to one number $c$ for each town, and rents measured from the overall mean. A rent is its
+# town's $c$ plus normal noise with standard deviation $s$. Here are three made-up towns, with
+# $s = 2$:
+#
+# | town | rents | $n$ | sum $S$ | mean |
+# |---|---|---|---|---|
+# | Bari | 3 | 1 | 3 | 3 |
+# | Como | 1, 5, 3, 3, 2, 4, 0, 6, 3, 3, 2, 4 | 12 | 36 | 3 |
+# | Rome | none | 0 | 0 | |
+#
+# **Predict.** Bari and Como have the same mean. Should they get the same $c$?
+#
+# We know something about a town before we see any of its rents: it is one town among many. Say that
+# towns' numbers are spread as $N(0, 1)$, a normal distribution with mean 0 and variance 1. That is
+# the **prior**. The rents then make some values of $c$ likelier than others. By Bayes' rule, the
+# density of $c$ after seeing them, the **posterior**, is proportional to the prior's density times
+# the density of the rents:
+#
+# $$\exp\Big(-\frac{c^2}{2}\Big) \cdot \exp\Big(-\frac{\sum_i (y_i - c)^2}{2 s^2}\Big)
+# \;\propto\; \exp\Big(-\frac{(n + s^2)\, c^2 - 2 S c}{2 s^2}\Big) .$$
+#
+# The exponent is a quadratic in $c$, so the posterior is normal too. Match it with
+# $-(c - \mu)^2 / 2\sigma^2$ to read off its mean $\mu$ and its variance $\sigma^2$:
+#
+# $$\mu = \frac{S}{n + s^2}, \qquad \sigma^2 = \frac{s^2}{n + s^2} .$$
+#
+# **The mean is lesson 2's smoothed mean**, with $w = s^2$ imaginary rows. What is new is $\sigma$,
+# which says how little we know. (In this lesson $s$ is the noise of a row, and $\sigma$ the doubt
+# about a category.)
+#
+# ### Exercise: posterior
+#
+# Work out Bari and Rome by hand first.
+
+
+# %%
+def posterior(sums, counts, s):
+    """sums, counts: shape (k,). s: the noise's deviation. Return mu and sigma, each (k,)."""
+    # BEGIN ANSWER
+    weight = counts + s**2
+    return sums / weight, np.sqrt(s**2 / weight)
+    # END ANSWER
+
+
+check("posterior", posterior)
+
+# %% [markdown]
+# To check the algebra, we multiply the two densities on a grid, with no formula for the result.
+
+# %%
+rents = {"Rome": [], "Bari": [3], "Como": [1, 5, 3, 3, 2, 4, 0, 6, 3, 3, 2, 4]}
+c, by_grid = np.linspace(-6, 7, 1301), {}
+fig, ax = plt.subplots(figsize=(7.5, 3.2))
+for (town, ys), style in zip(rents.items(), (":", "--", "-"), strict=True):
+    density = np.exp(-(c**2) / 2 - sum((y - c) ** 2 for y in ys) / (2 * 2**2))
+    mean = np.average(c, weights=density)
+    by_grid[town] = mean, np.sqrt(np.average((c - mean) ** 2, weights=density))
+    label = f"{town}, n = {len(ys)}: μ = {abs(mean):.2f}, σ = {by_grid[town][1]:.2f}"
+    ax.plot(c, density / density.sum() / 0.01, style, linewidth=2, label=label)
+ax.axvline(3, color="0.5", linewidth=1)
+ax.text(3.1, 0.75, "the rents' mean")
+ax.set(xlim=(-4, 5), ylim=(0, 0.9), xlabel="the town's number c", ylabel="posterior density")
+ax.legend(loc="upper left")
+plt.show()
+
+# %% [markdown]
+# Rome has no rows, and keeps the prior. One rent moves Bari a fifth of the way to 3. Twelve move
+# Como three quarters of the way, and halve the doubt.
+#
+# ## The same answer from a loss
+#
+# Behind a hidden layer the exponent is no longer a quadratic, and the posterior has no formula. But
+# we can minimise any loss that has a gradient. So we look for a loss whose minimum is the
+# posterior. It has two parts.
+#
+# **Use the doubt.** Keep a $\mu$ and a $\sigma$ for the category. Each time a row needs $c$, give
+# it $\mu + \sigma \varepsilon$, with a new random $\varepsilon$ from $N(0, 1)$. On average the
+# squared errors then come to $\sum_i (y_i - \mu)^2 + n \sigma^2$. The data want $\sigma$ small.
+#
+# **Charge for leaving the prior.** The price is the **Kullback-Leibler divergence** of
+# $N(\mu, \sigma^2)$ from $N(0, 1)$:
+#
+# $$\mathrm{KL} = \tfrac12 (\mu^2 + \sigma^2 - 1) - \log \sigma .$$
+#
+# It is 0 at $\mu = 0$, $\sigma = 1$, and positive anywhere else. Add the two parts, with a
+# **strength** $\lambda$ on the price, and set both slopes to zero:
+#
+# $$\frac{\partial}{\partial \mu}: \; 2 (n \mu - S) + \lambda \mu = 0, \qquad
+# \frac{\partial}{\partial \sigma}: \; 2 n \sigma + \lambda (\sigma - 1 / \sigma) = 0 .$$
+#
+# So $\mu = S / (n + \lambda / 2)$ and $\sigma^2 = (\lambda / 2) / (n + \lambda / 2)$. **With
+# $\lambda = 2 s^2$, that is the posterior exactly.** The library takes the last epoch's mean
+# squared error as $s^2$, so there is no strength to tune.
+#
+# The same loss makes sense for any network, with a $\mu$ and a $\sigma$ for every entry of $C$.
+# There it finds a normal approximation to the posterior. The method is called **variational
+# inference**; Richman and Wüthrich (2024) applied it to embeddings. The paper draws its starting
+# $C$ from $N(0, 1)$ and then forgets that distribution. We keep it.
+#
+# ### Exercise: batch_penalty
+#
+# A category pays its KL *once*, however many rows it has. But we train on batches. Share the price
+# out among the rows, so that the batches of one epoch add up to exactly one KL for each category.
+# Return the total for one batch, without $\lambda$.
+
+
+# %%
+def batch_penalty(kl, counts, codes):
+    """kl, counts: (k,), each category's KL and its rows in the whole training set.
+
+    codes: (n,), the rows of this batch. Return one number.
+    """
+    # BEGIN ANSWER
+    return np.sum((kl / counts)[codes])
+    # END ANSWER
+
+
+check("batch_penalty", batch_penalty)
+
+# %% [markdown]
+# ## The backward pass
+#
+# A step must never make $\sigma$ negative, so we learn $\rho = \log \sigma$ in its place. Write $a$
+# for a row's **share**, $\lambda / n_h$. For one entry of one row, the layer hands on $x$ and adds
+# a penalty to the loss:
+#
+# $$x = \mu + e^\rho \varepsilon, \qquad
+# \text{penalty} = a \left( \tfrac12 (\mu^2 + e^{2\rho} - 1) - \rho \right) .$$
+#
+# Once drawn, $\varepsilon$ is a constant like any other input. Each of $\mu$ and $\rho$ reaches the
+# loss by two paths: through $x$, whose gradient `d_x` arrives from the next layer, and through the
+# penalty. As in lesson 6, multiply along each path and add the paths.
+#
+# ### Exercise: noisy_backward
+#
+# Return the gradients for each row of the batch. Lesson 5's scatter will add them up by category.
+# As a test of sense: with `d_x` zero, both should vanish at $\mu = 0$, $\sigma = 1$.
+
+
+# %%
+def noisy_backward(mu, sigma, noise, d_x, share):
+    """share is (n, 1), and the others (n, p). Return d_mu and d_rho, each (n, p)."""
+    # BEGIN ANSWER
+    data, prior = d_x * sigma * noise, share * (sigma**2 - 1)
+    return d_x + share * mu, data + prior
+    # END ANSWER
+
+
+check("noisy_backward", noisy_backward)
+
+# %% [markdown]
+# Here is the library's, which keeps $\mu$ in `C`. It gets the usual test, with the noise held
+# fixed.
+
+# %%
+print(inspect.getsource(NoisyEmbedding.backward))
+verdict = check_gradients(NoisyEmbedding([1, 3, 2], p=2, seed=0), np.array([0, 1, 2, 1]))
+print("agrees with finite differences:", bool(verdict))
+
+# %% [markdown]
+# ## Does it learn to smooth?
+#
+# Why should $N(0, 1)$ suit every column? It need not. The next layer multiplies the row by weights
+# that it learns, and so sets the scale: a column that matters little gets small weights, and is
+# smoothed hard.
+#
+# Let us test that with a noisy lookup, $p = 1$, and one output unit. The made-up categories have
+# from 1 to 64 rows. Their true means have standard deviation 0.5, and the noise has 1. By lesson 2,
+# the best share of a category's own mean to keep is $n / (n + 4)$. Neither method is told so.
+#
+# **Predict.** What weight will the output unit learn?
+
+# %%
+sizes = np.array([1, 2, 4, 8, 16, 32, 64])
+counts = np.repeat(sizes, 40)
+each = np.arange(len(counts))[:, None]  # one row for each category
+codes = np.repeat(each, counts, axis=0)
+kept, weights = {"noisy lookup": [], "smoothed target encoder": []}, []
+for seed in range(5):
+    rng = np.random.default_rng(seed)
+    y = rng.normal(rng.normal(0, 0.5, len(counts))[codes[:, 0]], 1)
+    y -= y.mean()
+    net = Network([Concatenate([NoisyEmbedding(counts, 1, seed=seed)]), Dense(1, 1, seed=seed)])
+    steps = {"epochs": 300, "batch_size": 256, "cosine": True, "engine": fused_engine}
+    train(net, codes, y, optimizer=Adam(0.01), seed=seed, **steps)
+    weights.append(abs(net.layers[1].W.value.item()))
+    own_means = (np.bincount(codes[:, 0], y) / counts).reshape(7, 40)
+    smoothed = TargetEncoder(cv=None).fit(codes, y).transform(each)
+    for name, fitted in zip(kept, (net.predict(each), smoothed), strict=True):
+        lines = zip(own_means, fitted.reshape(7, 40), strict=True)
+        kept[name].append([np.polyfit(own, ours, 1)[0] for own, ours in lines])
+print("size of the output weight, by seed:", np.round(weights, 2))
+
+rows = np.geomspace(1, 64)
+fig, ax = plt.subplots(figsize=(7, 3.6))
+ax.plot(rows, rows / (rows + 4), color="0.4", label="the best: n / (n + 4)")
+for (name, shares), marker in zip(kept.items(), "ox", strict=True):
+    ax.plot(sizes, np.mean(shares, axis=0), marker, ms=10, mew=2, fillstyle="none", label=name)
+ax.set(xscale="log", xlabel="rows in the category, n", ylabel="share of its own mean kept")
+ax.set(ylim=(0, 1), xticks=sizes, xticklabels=sizes)
+ax.minorticks_off()
+ax.legend(title="mean of five tables", loc="lower right")
+plt.show()
+
+# %% [markdown]
+# The weight is about 0.5, the spread of the true means, and both methods lie on the curve. For one
+# column and a linear output, the noisy lookup *is* smoothed target encoding, reached the slow way.
+# Use the encoder for that. The lookup's advantage is that it still works with $p > 1$, many columns
+# and hidden layers.
+#
+# ## Two numbers, and an ellipse
+#
+# Now each made-up shop has two hidden traits: its level of sales, and how its sales respond to the
+# weather. Among 150 ordinary shops we plant three unusual kinds. Each kind comes as five shops
+# that are exactly alike, except that we have seen 1, 4, 16, 64 and 256 days of their sales. With
+# $p = 2$, a shop's doubt is an ellipse: one $\sigma$ to each side of $\mu$ along both axes.
+#
+# **Predict.** Where will the shops with one day lie, and how large will their ellipses be?
+
+# %%
+days, kinds = [1, 4, 16, 64, 256], [(2, 0.3), (-1.2, 1.8), (-1, -1.9)]
+
+
+def shops(seed):
+    """The mu and sigma of the planted shops, each of shape (kind, days, p)."""
+    rng = np.random.default_rng(seed)
+    traits = np.vstack([np.repeat(kinds, 5, axis=0), rng.normal(size=(150, 2))])
+    shop = np.repeat(np.arange(165), days * 3 + [30] * 150)
+    weather = rng.normal(size=len(shop))
+    sales = rng.normal(traits[shop, 0] + traits[shop, 1] * weather, 2)
+    model = LEERegressor(p=2, hidden=(16,), categorical=["shop"], verbose=False, random_state=seed)
+    lookup = model.fit({"shop": shop, "weather": weather}, sales).network_.layers[0].columns[0]
+    return lookup.C.value[:15].reshape(3, 5, 2), np.exp(lookup.rho.value[:15]).reshape(3, 5, 2)
+
+
+mus, sigmas = np.array([shops(seed) for seed in range(5)]).swapaxes(0, 1)
+fig, axes = plt.subplots(1, 5, figsize=(11, 2.8), sharex=True, sharey=True)
+for i, ax in enumerate(axes):
+    ax.add_patch(Ellipse((0, 0), 2, 2, fill=False, linestyle=":", color="0.3"))
+    for mu, sigma, colour, marker in zip(mus[0], sigmas[0], plots.PALETTE, "os^", strict=False):
+        ax.add_patch(Ellipse(mu[i], *(2 * sigma[i]), fc=(colour, 0.25), ec=colour))
+        ax.plot(*mu[: i + 1].T, color=colour, linewidth=0.7)
+        ax.plot(*mu[i], marker, color=colour, markersize=3)
+    ax.set(title=f"n = {days[i]}", xlabel="column 1 of C", aspect="equal")
+axes[0].set(xlim=(-3, 3), ylim=(-3, 3), ylabel="column 2 of C")
+fig.suptitle("Three kinds of shop leave the prior (dotted) as their rows arrive")
+plt.show()
+print("mean σ over five seeds:       ", sigmas.mean(axis=(0, 1, 3)).round(2))
+print("mean distance from the centre:", np.linalg.norm(mus, axis=3).mean(axis=(0, 1)).round(2))
+
+# %% [markdown]
+# With one row, a shop is hardly more than the prior. With more, it moves out to where its kind
+# belongs, and once it has left the prior, four times the rows nearly halve its $\sigma$. (This is
+# the raw $C$, in which the prior is a circle. `plots.category_map(q, ellipses=True)` draws the same
+# thing in lesson 7's canonical form.)
+#
+# ## Predicting
+#
+# To predict, the library draws 32 vectors $\boldsymbol\varepsilon$, runs the network with each,
+# and averages the results. The variance of those results, plus $s^2$, gives the prediction a
+# standard deviation. A category that training never saw needs no special rule: like Rome, it is the
+# prior.
+#
+# ### Exercise: draw_rows
+#
+# Do the lookup for one draw. The same `noise` serves every row, so that a row's prediction never
+# depends on which rows came with it. The code $-1$ marks an unseen category.
+
+
+# %%
+def draw_rows(mu, sigma, codes, noise):
+    """mu, sigma: (k, p). codes: (n,), from -1 to k - 1. noise: (p,). Return x, shape (n, p)."""
+    # BEGIN ANSWER
+    seen = (codes >= 0)[:, None]
+    return np.where(seen, mu[codes] + sigma[codes] * noise, noise)
+    # END ANSWER
+
+
+check("draw_rows", draw_rows)
+
+# %% [markdown]
+# ## On the hotel table
+#
+# We train on only a fifth of the stays, so that many categories are rare, and test on the rest.
+# `prior=False` is the paper's method, with early stopping as in lesson 9. The default,
+# `prior=True`, also brings a few smaller things, such as weight decay and bins for the number
+# columns; docs/lee.md lists them. Test rows are grouped by their rarest category.
+#
+# **Predict.** In which group will the prior help most? Mean $\pm$ 1.645 standard deviations should
+# hold 90% of the prices. Will it, in every group?
+
+# %%
+hotel, price = datasets.hotel_rates()
+labels = [name for name, column in hotel.items() if column.dtype == object]
+groups = ["unseen", "1 to 4 rows", "5 rows or more"]
+mse, inside = np.zeros((2, 2, 3, 3))  # each by prior, seed and group
+for seed in range(3):
+    known, new, y_known, y_new = datasets.split(hotel, price, test_size=0.8, seed=seed)
+    for prior in (0, 1):
+        model = LEERegressor(prior=bool(prior), categorical=labels, verbose=False)
+        model.set_params(random_state=seed).fit(known, y_known)
+        mean, deviation = model.predict(new, return_std=True)
+        rarest = np.full(len(y_new), np.inf)
+        for name, q in model.quantifications_.items():
+            seen = dict(zip(q.labels, q.counts, strict=True))
+            rarest = np.minimum(rarest, [seen.get(label, 0) for label in new[name]])
+        group, error = np.digitize(rarest, [1, 5]), np.abs(mean - y_new)
+        mse[prior, seed] = np.bincount(group, error**2) / np.bincount(group)
+        inside[prior, seed] = np.bincount(group, error < 1.645 * deviation) / np.bincount(group)
+
+print("mean of three splits      test MSE        inside the 90% interval")
+print("rarest category      no prior   prior      no prior   prior")
+for name, errors, shares in zip(groups, mse.mean(axis=1).T, inside.mean(axis=1).T, strict=True):
+    print(f"{name:<20} {errors[0]:8.0f} {errors[1]:7.0f} {shares[0]:13.0%} {shares[1]:7.0%}")
+
+# %% [markdown]
+# The default is ahead in every group, and by most where a category has one to four rows. Those are
+# the rows of $C$ that the paper's method must either leave at their random start or fit to noise.
+# An unseen category remains the hardest case, since no method can know what it has not seen. The
+# intervals hold close to 90% in each group. Treat that as something
+# to check on your own table, not as a promise: they assume the same noise $s$ in every row.
+#
+# ## What to keep
+#
+# - A smoothed mean is a posterior mean. The posterior also says how much is still unknown.
+# - A noisy lookup with a KL penalty finds it by gradients, in any network. The strength is $2 s^2$.
+# - A category pays once, so each of its rows pays one share in $n_h$.
+# - A rare category stays near the prior, and an unseen one is the prior.
+#
+# ## An open problem
+#
+# The prior can win too early. Let two columns each have two hidden groups of categories, and let
+# $y$ be high just where the groups differ. No category has any effect alone, so at the start none
+# gains by leaving the prior, and the fit can stay a constant for ever. The library raises $\lambda$
+# from 0 over the first quarter of training, which solves this for 200 categories and 5,000 rows.
+# Make such tables, with more and more categories, and find where it fails. What would you try?
+#
+# Next: [Lesson 11. What would you use on real data?](11_real_data.ipynb)
+
+# %%
+summary(10)
+
+# %% tags=["solution"]
+exact = posterior(np.array([0, 3, 36]), np.array([0, 1, 12]), 2)
+assert np.allclose(np.transpose(exact), list(by_grid.values()), atol=1e-5)
+assert np.allclose(exact[0], [0, 3 / 5, 3 * 3 / 4]) and np.isclose(exact[1][2], 0.5)
+assert verdict and abs(np.mean(weights) - 0.5) < 0.04
+assert all(np.allclose(np.mean(s, axis=0), sizes / (sizes + 4), atol=0.04) for s in kept.values())
+doubt, reach = sigmas.mean(axis=(0, 1, 3)), np.linalg.norm(mus, axis=3).mean(axis=(0, 1))
+assert doubt[0] > 0.8 and np.allclose(doubt[3:] / doubt[2:4], 0.57, atol=0.08)
+assert reach[0] < 0.5 * reach[-1] and np.abs(mus[0]).max() < 3
+without, with_prior = mse.mean(axis=1)
+assert np.all(with_prior < without) and np.argmin(with_prior / without) == 1
+assert with_prior.argmax() == 0 and np.allclose(inside.mean(axis=1), 0.9, atol=0.04)
