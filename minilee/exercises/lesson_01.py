@@ -68,6 +68,9 @@ Exercise(
         "You sized G by the codes at hand. It has k columns, even if some category is absent.": (
             lambda codes, k: _indicators(codes, codes.max() + 1)
         ),
+        "G[:, codes] picks whole columns. Pair each row with its own code.": (
+            lambda codes, k: np.tile(np.isin(np.arange(k), codes), (len(codes), 1))
+        ),
         "This is G transposed. G has one row for each observation.": (
             lambda codes, k: _indicators(codes, k).T
         ),

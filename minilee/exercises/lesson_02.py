@@ -63,6 +63,10 @@ Exercise(
                 codes, y, k, weight, _means(codes, y, codes.max() + 1).mean()
             )
         ),
+        "You divided by the count of a category with no rows. The first form of the formula "
+        "never does.": lambda codes, y, k, weight: np.where(
+            np.bincount(codes, minlength=k), _shrunk(codes, y, k, weight, y.mean()), np.nan
+        ),
         "A category with no rows is missing from the end. Return k values: np.bincount takes "
         "`minlength`.": (
             lambda codes, y, k, weight: _shrunk(codes, y, codes.max() + 1, weight, y.mean())
@@ -80,6 +84,7 @@ def _folded(rng: np.random.Generator) -> list[Case]:
     return [
         case([0, 0, 1, 1], [1, 3, 5, 11], 2, [0, 1, 0, 1]),
         case([0, 0, 0, 1], [2, 4, 9, 5], 2, [0, 0, 1, 1]),
+        case([0, 1, 0, 1, 0, 1], [2, 4, 9, 5, 1, 3], 2, [0, 0, 1, 1, 2, 2]),
         case(codes, y, 4, folds) | {"weight": 2.0},
     ]
 
@@ -110,6 +115,12 @@ Exercise(
         ),
         "Nearly. The overall mean still holds the row's own target: take it, too, from the "
         "other folds.": (partial(_out_of_fold, slip="overall mean")),
+        "Your result was cut to whole numbers. np.zeros_like(codes) makes an array of integers.": (
+            lambda *arguments: _out_of_fold(*arguments).astype(int)
+        ),
+        "The last fold was never encoded: range(folds.max()) stops one short.": (
+            lambda *arguments: _out_of_fold(*arguments) * (arguments[3] < arguments[3].max())
+        ),
         "You left out one row at a time. Leave out its whole fold.": (
             lambda codes, y, k, folds, weight: _out_of_fold(codes, y, k, np.arange(len(y)), weight)
         ),

@@ -98,6 +98,17 @@ def _never_looking_back(means: Array, counts: Array) -> Array:
     return fitted
 
 
+def _midpoints(means: Array, counts: Array) -> Array:
+    pools: list[tuple[float, int]] = []
+    for value in means:
+        levels = 1
+        while pools and pools[-1][0] > value:
+            earlier, more = pools.pop()
+            value, levels = (earlier + value) / 2, levels + more
+        pools.append((value, levels))
+    return np.array([value for value, levels in pools for _ in range(levels)])
+
+
 Exercise(
     "pool_violators",
     3,
@@ -106,6 +117,7 @@ Exercise(
     {
         "You pooled without the counts. A pool's value is the mean of its rows, so a level with "
         "more rows weighs more.": lambda means, counts: monotone_fit(means, np.ones_like(counts)),
+        "You took the midpoint of two pools. Weight each by its number of rows.": _midpoints,
         "A new pool can fall below the one before it. After each merge, look back again.": (
             _never_looking_back
         ),

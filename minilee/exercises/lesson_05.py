@@ -1,11 +1,12 @@
 """Lesson 5: the gradient of a lookup, and gradient descent."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from ..core.arrays import Array, Codes
-from .checker import Case, Exercise
+from .checker import Answer, Case, Exercise, close
 
 
 def _sums(codes: Codes, d: Array, k: int) -> Array:
@@ -143,16 +144,28 @@ def _overwrite(out: Array, codes: Codes, d_X: Array) -> Array:
     return out
 
 
+def _in_place(answer: Answer, out: Array, codes: Codes, d_X: Array) -> Any:
+    """An answer that fills another array is told so, whatever that array holds."""
+    result = answer(out, codes, d_X)
+    return (
+        "a new array, not `out`" if np.shape(result) == out.shape and result is not out else result
+    )
+
+
 Exercise(
     "scatter_loop",
     5,
     _running_sums,
-    lambda out, codes, d_X: out + _sums(codes, d_X, len(out)),
+    lambda out, codes, d_X: np.add(out, _sums(codes, d_X, len(out)), out=out),
     {
-        _ONCE: lambda out, codes, d_X: out + _last_only(codes, d_X, len(out)),
+        _ONCE: lambda out, codes, d_X: np.add(out, _last_only(codes, d_X, len(out)), out=out),
         "You assigned with = where you should add with +=.": _overwrite,
-        "You started from zeros. Add to what `out` already holds.": (
+        "You made a new array. Add to what `out` already holds, in place.": (
             lambda out, codes, d_X: _sums(codes, d_X, len(out))
         ),
     },
+    same=lambda got, expected, case: (
+        got == expected if isinstance(expected, str) else close(got, expected)
+    ),
+    run=_in_place,
 )

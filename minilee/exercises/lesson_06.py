@@ -80,6 +80,9 @@ Exercise(
         "You divided d_W and d_b by n. The rows' shares are added, not averaged.": (
             lambda x, W, d: (x.T @ d / len(x), d.mean(axis=0), d @ W.T)
         ),
+        "The arrays are right, but the order is d_W, d_b, d_x.": (
+            lambda x, W, d: (d @ W.T, x.T @ d, d.sum(axis=0))
+        ),
         "d_x needs W transposed: going back, W maps n_out numbers to n_in.": (
             lambda x, W, d: (x.T @ d, d.sum(axis=0), d @ W)
         ),
@@ -150,6 +153,9 @@ Exercise(
     {
         "The two points are 2 * step apart, so divide by that.": (
             lambda f, v, step: 2 * _central(f, v, step)
+        ),
+        "Python reads / 2 * step as (/ 2) * step. Write / (2 * step).": (
+            lambda f, v, step: _central(f, v, step) * step**2
         ),
         "This is the one-sided difference. Nudge down as well as up.": (
             lambda f, v, step: np.array([f(v + e) - f(v) for e in step * np.eye(len(v))]) / step

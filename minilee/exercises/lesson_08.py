@@ -90,6 +90,9 @@ Exercise(
         "Every table met the first p rows of W. Variable j has its own block, from row j * p.": (
             lambda tables, W: tuple(C @ W[: C.shape[1]] for C in tables)
         ),
+        "You stacked the blocks in one array. Return a list, with a block for each variable.": (
+            lambda tables, W: np.vstack(_twin(tables, W))
+        ),
         "Your blocks of W overlap. Block j starts at row j * p, not at row j.": (
             lambda tables, W: tuple(C @ W[j : j + C.shape[1]] for j, C in enumerate(tables))
         ),

@@ -72,6 +72,9 @@ Exercise(
         ),
         "Your second number is the variance that the additive model explains. Its floor is what "
         "remains.": lambda means, sd: (means.var() + sd**2, _explained(means), sd**2),
+        "The floors are right, but the order is: constant, additive, best of all.": (
+            lambda means, sd: tuple(np.roll(_floors(means, sd), 1))
+        ),
         "You averaged over one axis. A variable's effect is the mean over both of the others.": (
             _by_slices
         ),

@@ -1,5 +1,6 @@
 """Lesson 11: a layer of one's own, a split in time, and a rule for choosing."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -49,9 +50,13 @@ def _pairs(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-def _both_passes(kind: Any, x: Array, d_out: Array) -> tuple[Array, Array]:
+def _both_passes(kind: Any, x: Array, d_out: Array) -> tuple[Array, Any]:
     layer = kind()
-    return layer.forward(x), layer.backward(d_out)
+    out = layer.forward(x)
+    try:
+        return out, layer.backward(d_out)
+    except NotImplementedError:
+        return out, "(backward is not written yet)"
 
 
 Exercise(
@@ -75,6 +80,7 @@ Exercise(
 def _calendars(rng: np.random.Generator) -> list[Case]:
     return [
         {"days": np.array([1, 1, 2, 3, 3, 3, 4, 5, 5, 6, 7, 7, 8, 8, 8]), "horizon": 3},
+        {"days": np.array([1, 1, 2, 2, 3, 4, 4, 5, 6, 6, 9, 9, 10]), "horizon": 3},
         {"days": np.sort(rng.integers(100, 120, 60)), "horizon": 5},
     ]
 
@@ -106,6 +112,9 @@ Exercise(
         "You held out the last rows, not the last days. A day can have many rows.": (
             lambda days, horizon: np.arange(len(days)) >= len(days) - horizon
         ),
+        "You counted only the days that occur. A day with no rows is still a day.": (
+            lambda days, horizon: days >= np.unique(days)[-horizon]
+        ),
         "You marked the training rows. True means held out.": (
             lambda days, horizon: days <= days.max() - horizon
         ),
@@ -120,13 +129,17 @@ def _scores(rng: np.random.Generator) -> list[Case]:
     return [
         {"losses": luck + extra, "sizes": np.array([900, 50, 20, 1])},
         {"losses": luck + extra[::-1], "sizes": np.array([1, 20, 50, 30])},
+        {"losses": luck + np.array([[1, 5, 1, 5], [0, 0, 0, 0]]), "sizes": np.array([5, 80])},
+        {"losses": luck + np.array([[0, 0, 0, 0], [0.2, 4, 0.2, 4]]), "sizes": np.array([80, 5])},
     ]
 
 
-def _simplest(losses: Array, sizes: Codes, paired: bool = True) -> int:
+def _simplest(losses: Array, sizes: Codes, slip: str = "") -> int:
     gaps = losses - losses[losses.mean(axis=1).argmin()]
-    errors = (gaps if paired else losses).std(axis=1, ddof=1) / np.sqrt(losses.shape[1])
-    return int(np.where(gaps.mean(axis=1) <= 2 * errors, sizes, np.inf).argmin())
+    spreads = (losses if slip == "unpaired" else gaps).std(axis=1, ddof=int(slip != "ddof"))
+    limits = 2 * spreads / (1 if slip == "deviation" else np.sqrt(losses.shape[1]))
+    near = np.flatnonzero((np.less if slip == "<" else np.less_equal)(gaps.mean(axis=1), limits))
+    return int(sizes[near].argmin() if slip == "position" else near[sizes[near].argmin()])
 
 
 Exercise(
@@ -139,8 +152,18 @@ Exercise(
             lambda losses, sizes: losses.mean(axis=1).argmin()
         ),
         "You used the spread of each method's own losses, which is mostly the luck of the split. "
-        "Subtract the leader's losses first.": lambda losses, sizes: _simplest(
-            losses, sizes, False
+        "Subtract the leader's losses first.": partial(_simplest, slip="unpaired"),
+        "You used the gaps' standard deviation. Divide it by the square root of the runs.": (
+            partial(_simplest, slip="deviation")
+        ),
+        "The runs are a sample, so the standard deviation needs ddof=1.": (
+            partial(_simplest, slip="ddof")
+        ),
+        "The leader's gap is 0, and so is its standard error. Use <=, to keep it close.": (
+            partial(_simplest, slip="<")
+        ),
+        "This is a position among the close methods. Return the index among all of them.": (
+            partial(_simplest, slip="position")
         ),
         "You took the smallest method of all. It must first be close to the leader.": (
             lambda losses, sizes: sizes.argmin()

@@ -65,6 +65,7 @@ class Comparison:
         if not self._trials:
             raise ValueError(f"no method could be fitted: {self.skipped}")
         self._splits, self._how = splits, how
+        self._by_rows = len(splits) == 1 or how == "one test table"  # then it is the rows that vary
         self._loss_name = "log loss" if splits[0].setup.n_classes else "MSE"
         self.ranking = sorted(self._trials, key=lambda method: self._losses(method).mean())
         self.leaders = [method for method in self.ranking if not self._is_behind(method)]
@@ -85,7 +86,7 @@ class Comparison:
     def _is_behind(self, method: str) -> bool:
         """A paired t test against the leader, at 5%."""
         pairs = list(zip(self._trials[method], self._trials[self.ranking[0]], strict=True))
-        if len(pairs) == 1 or self._how == "one test table":  # then it is the rows that vary
+        if self._by_rows:
             gaps = np.mean([ours.row_losses - best.row_losses for ours, best in pairs], axis=0)
             overlap = 0.0
         else:  # splits share training rows, so their spread understates (Nadeau and Bengio, 2003)
@@ -119,11 +120,12 @@ class Comparison:
             "",
             f"Means of {runs} run{'s' * (runs > 1)} on {self._how}.",
         ]
+        how = f"paired t test over {'test rows' if self._by_rows else 'runs'}, 5%"
         if len(self.leaders) > 1:
             names = f"{', '.join(self.leaders[:-1])} and {self.leaders[-1]}"
-            lines.append(f"{names} cannot be told apart (paired t test, 5%).")
+            lines.append(f"{names} cannot be told apart ({how}).")
         elif len(self.ranking) > 1:
-            lines.append(f"{self.leaders[0]} is ahead of every other method (paired t test, 5%).")
+            lines.append(f"{self.leaders[0]} is ahead of every other method ({how}).")
         lines += [f"Skipped {method}: {reason}." for method, reason in self.skipped.items()]
         return "\n".join([*lines, *self._notes()])
 

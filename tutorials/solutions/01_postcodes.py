@@ -315,12 +315,17 @@ print(f"codes and C: {8 * (many_rows + many_codes * 2) / 1e6:.1f} MB")
 # ## Labels that you have never seen
 #
 # The course uses one real table throughout: 15,402 stays at a resort hotel in Portugal, in order of
-# arrival (Antonio, de Almeida and Nunes, *Hotel booking demand datasets*, 2019). We build a
-# vocabulary from the first half of the stays and encode the second half with it. `Vocabulary` gives
-# the code $-1$ to a label that it does not hold.
+# arrival (Antonio, de Almeida and Nunes, *Hotel booking demand datasets*, 2019). It has eight label
+# columns and five number columns, and the target is the price of a night. We build a vocabulary
+# from the first half of the stays and encode the second half with it. `Vocabulary` gives the code
+# $-1$ to a label that it does not hold.
 
 # %%
 hotel, price = datasets.hotel_rates()
+for name, column in hotel.items():
+    print(f"{name:<24}", *(f"{value!s:<22}" for value in column[:2]))
+print(f"{'(the price)':<24}", *(f"{value!s:<22}" for value in price[:2]), end="\n\n")
+
 half, unseen, rare = len(price) // 2, {}, {}
 for name in ["meal", "country", "agent", "company"]:
     known = Vocabulary(hotel[name][:half])

@@ -105,9 +105,10 @@ print("mean R² of 20 tables: training {:.2f}, test {:.2f}".format(*np.mean(nois
 # Information about the target that a training row has and a test row lacks is called a **leak**.
 #
 # We can say how large it is. If $y$ is noise of variance $\sigma^2$, then $x_i$ has covariance
-# $\sigma^2 / n_h$ with $y_i$. Over the $n_h$ rows of a category that adds up to $\sigma^2$, so each
-# category that occurs explains one row's worth of variance, and $R^2 \approx k / n$. About 865 of
-# our 1,000 categories occur, and $865 / 2000 \approx 0.43$.
+# $\sigma^2 / n_h$ with $y_i$. Its variance is $\sigma^2 / n_h$ too, so it explains the share $1 /
+# n_h$ of that row's variance. Over the $n_h$ rows of a category those shares add up to 1, and so
+# over all $n$ rows they average $R^2 \approx k / n$. About 865 of our 1,000 categories occur, and
+# $865 / 2000 \approx 0.43$.
 #
 # There are two faults here, and each has its own repair. The mean of a few rows is *noisy*, and a
 # training row *sees its own target*.
@@ -243,7 +244,7 @@ print("mean accuracy on 10 tables: training {:.2f}, test {:.2f}".format(*repaire
 # (**MSE**). A constant scores about 2. On test rows, nothing can be expected to beat the noise, 1.
 #
 # **Predict.** With one training row a category, what are the training and test errors of the plain
-# mean? Which other encoder will give exactly the same two curves?
+# mean? Which other encoders will give exactly the same two curves?
 
 
 # %%
@@ -339,12 +340,12 @@ for name, (encoder, table) in contenders.items():
 print(f"a constant scores about {price.var():.0f}")
 
 # %% [markdown]
-# With 13 columns in place of some 820, the target encoder leaves this tree about a fifth of the
-# one-hot error. (The tree is not tuned, and one-hot encoding suits a linear model far better, as
-# lesson 3 shows.) The label encoder comes close, but by luck: dates sort into calendar order, and
-# price follows the season. Rename the dates at random and that is lost, whereas the target encoder
-# does not care what categories are called. Always shuffle the labels before you judge a label
-# encoder.
+# With 13 columns (eight encoded, five of numbers) in place of some 820, the target encoder leaves
+# this tree about a fifth of the one-hot error. (The tree is not tuned, and one-hot encoding suits a
+# linear model far better: that is the method of lesson 3.) The label encoder comes close, but by
+# luck: dates sort into calendar order, and price follows the season. Rename the dates at random and
+# that is lost, whereas the target encoder does not care what categories are called. Always shuffle
+# the labels before you judge a label encoder.
 #
 # So choose a smoothed, out-of-fold target encoder when the model is a tree or a collection of
 # trees, when there are many categories, and when each moves the target up or down *on its own*. It

@@ -158,9 +158,10 @@ print("the centre, sweep by sweep:", paths[0][1][:5, 0].round(3))
 # have a known order, such as poor, fair, good, fine, and we may insist that the effects follow it.
 # The distances stay free.
 #
-# Write the effects as a starting level $e_0$ and $k - 1$ steps $d_h$ from each level to the next.
-# The effects never fall exactly when no step is negative. A row's effect is $e_0$ plus the steps
-# that it has climbed, so with four levels
+# Look at one column alone, and let $e_h$ now be the effect of its level $h$, counted from 0. Write
+# the effects as a start $e_0$ and $k - 1$ steps $d_h$ from each level to the next. The effects
+# never fall exactly when no step is negative. A row's effect is $e_0$ plus the steps that it has
+# climbed, so with four levels
 #
 # $$\begin{pmatrix} \text{poor} \\ \text{fair} \\ \text{good} \\ \text{fine} \end{pmatrix} = e_0 +
 # \begin{pmatrix} 0 & 0 & 0 \\ 1 & 0 & 0 \\ 1 & 1 & 0 \\ 1 & 1 & 1 \end{pmatrix}
@@ -204,12 +205,14 @@ print("levels:", steps.predict(order_indicators(order, order)).round(3))
 
 # %% [markdown]
 # The step that wanted to be negative is 0, so fair and good share one value. It is 5, the mean of
-# their three flats, and not 5.5, the midpoint of their means. For the loss splits in two:
+# their three flats, and not 5.5, the midpoint of their means. That is because the loss splits in
+# two:
 #
 # $$\sum_i (r_i - e_{h(i)})^2 = \sum_i (r_i - \bar r_{h(i)})^2 + \sum_h n_h (\bar r_h - e_h)^2 ,$$
 #
-# where $h(i)$ is the level of row $i$, and $\bar r_h$ is that level's mean. The first sum does not
-# depend on the effects. The second asks them to be near the means, *weighted by the counts*.
+# where $r_i$ is row $i$'s partial residual, $h(i)$ is its level, and $\bar r_h$ is the mean at
+# level $h$. The first sum does not depend on the effects. The second asks them to be near the
+# means, *weighted by the counts*.
 #
 # This suggests a short cut that needs no regression, called **pooling adjacent violators**. Start
 # with each level as a pool of its own. While some pool's value is above the next one's, merge the

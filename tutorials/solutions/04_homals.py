@@ -171,12 +171,16 @@ agreement = abs(np.corrcoef(ends["centred, then rescaled"], eigenvectors[:, -2])
 print(f"correlation of our scores with the second eigenvector: {agreement:.4f}")
 
 # %% [markdown]
-# The eigenvalue has a plain meaning. For scores $\mathbf z$ of variance 1, the variance of the
-# quantified column $G_j \mathbf c_j$ is the $R^2$ of predicting $\mathbf z$ by category means. It
-# is called column $j$'s **discrimination measure**, and equals $\mathbf z^\top G_j \mathbf c_j /
-# n$. Its mean over the columns is therefore $\mathbf z^\top P \mathbf z / n = \lambda$, and the
-# loss is what is left: $L = 1 - \lambda$. So HOMALS invents the target that the columns, each on
-# its own, predict best on average.
+# The eigenvalue has a plain meaning. Take scores $\mathbf z$ of mean 0 and variance 1.
+#
+# 1. Step 1 makes $G_j \mathbf c_j$ the least-squares fit to $\mathbf z$ from column $j$. The
+#    variance of that fit is its $R^2$, which is called column $j$'s **discrimination measure**.
+# 2. A least-squares fit is orthogonal to its residual, so that variance is also $\mathbf z^\top G_j
+#    \mathbf c_j / n$, and the mean squared residual is $1 - R^2$.
+# 3. Average over the columns. The mean of the $G_j \mathbf c_j$ is $P \mathbf z = \lambda \mathbf
+#    z$, so the mean $R^2$ is $\lambda$, and the loss is $1 - \lambda$.
+#
+# So HOMALS invents the target that the columns, each on its own, predict best on average.
 #
 # ## A second dimension
 #
@@ -235,9 +239,9 @@ for column in columns:
 
 # %% [markdown]
 # The guests are in the same places in all three panels. A column discriminates well along a
-# dimension when its stars are tight and far apart in that direction. "Agent" and "full board" lie
-# on the same spot, because they have the same guests. The eigenvalues are the second and third of
-# $P$, as they should be.
+# dimension when, in that direction, its lines are short and its categories far apart. "Agent" and
+# "full board" lie on the same spot, because they have the same guests. The eigenvalues are the
+# second and third of $P$, as they should be.
 #
 # ## A map of the hotel
 #

@@ -288,6 +288,8 @@ try:
     race({"minilee's": scatter_add})
 except NotImplementedError:
     print("Write scatter_loop, then run this cell again.")
+except numba.TypingError:
+    print("Numba cannot compile something that your answer calls. Use two plain loops.")
 
 # %% [markdown]
 # The library's `scatter_add` is such a compiled loop. It checks the codes first, because compiled

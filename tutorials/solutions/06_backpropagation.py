@@ -182,7 +182,7 @@ check("dense_backward", dense_backward)
 
 # %%
 def elu_backward(x, d_out):
-    """x, the layer's input, and d_out are both (n, t). Return d_x, of shape (n, t)."""
+    """x, the layer's input, and d_out are both (n, units). Return d_x, of that shape."""
     # BEGIN ANSWER
     return d_out * np.where(x > 0, 1.0, np.exp(x))
     # END ANSWER
@@ -191,12 +191,13 @@ def elu_backward(x, d_out):
 check("elu_backward", elu_backward)
 
 # %% [markdown]
-# When yours pass, compare them with the library's. Each layer's `forward` has kept on `self` what
-# its `backward` needs. The last of the four is the whole of backpropagation: a loop over the layers
-# in reverse.
+# When yours pass, set `passed` to `True` and compare them with the library's. Each layer's
+# `forward` has kept on `self` what its `backward` needs. That of `Network` is the whole of
+# backpropagation: a loop over the layers in reverse.
 
 # %%
-for kind in (SSE, Dense, ELU, Network):
+passed = False
+for kind in (SSE, Dense, ELU, Network) if passed else (Network,):
     print(f"class {kind.__name__}:", inspect.getsource(kind.backward), sep="\n")
 
 # %% [markdown]
@@ -286,8 +287,8 @@ for name in net.parameters():
 # %% [markdown]
 # A test is worth something only if it can fail. Here is a lookup with the mistake of lesson 5.
 #
-# **Predict.** We test it on codes that are all different, so that the mistake changes nothing. Does
-# it pass?
+# **Predict.** We hand the check codes that are all different, on which the mistake changes nothing.
+# What would it have to do to catch the mistake anyway?
 
 
 # %%
@@ -301,15 +302,16 @@ forgetful = check_gradients(ForgetfulLookup(4, 2, seed=0), np.array([0, 1, 2, 3]
 print(forgetful)
 
 # %% [markdown]
-# It fails, because `check_gradients` repeats the first row on purpose. And when it is given a lone
-# layer with no `y`, it makes up a loss with a random `d_out`, since a `d_out` of ones would hide
-# rows sent to the wrong place. A gradient check tests only what its inputs exercise.
+# The mistake is caught, because `check_gradients` repeats the first row on purpose. And when it is
+# given a lone layer with no `y`, it makes up a loss with a random `d_out`, since a `d_out` of ones
+# would hide rows sent to the wrong place. A gradient check tests only what its inputs exercise.
 #
 # ## Error reaches C
 #
-# Now the paper's simulation. Three variables have 200 categories each, labelled 1 to 200. The mean
-# of $y$ is 1 if $X_3 \ge 100$; otherwise it is 20 if $X_1 > X_2$ and 10 if not. The network sees
-# only codes to look up, and is never told that they have an order.
+# Now the paper's simulation. Three variables, which the paper calls $X_1$, $X_2$ and $X_3$, have
+# 200 categories each, labelled 1 to 200. The mean of $y$ is 1 if $X_3 \ge 100$; otherwise it is 20
+# if $X_1 > X_2$ and 10 if not. The network sees only codes to look up, and is never told that they
+# have an order.
 #
 # `lee_network` builds the paper's model, the Low Embedding Encoder (LEE): a lookup with $p = 2$ for
 # each variable, the three results side by side, hidden layers of 8 and 3 units, and one output. We

@@ -44,10 +44,11 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 #
 # $$\hat{\mathbf y} = b + \sum_{j=1}^m \beta_j\, G_j \mathbf q_j ,$$
 #
-# where each quantification $\mathbf q_j$ has mean 0 and variance 1 over the rows. Any network above
-# can be put in this form: move the mean of its effects into $b$, and call their standard deviation
-# $\beta_j$. And any MORALS fit is such a network: put $\mathbf q_j$ in the first column of $C_j$,
-# and let $\mathbf w_j = (\beta_j, 0, \dots, 0)$.
+# where each quantification $\mathbf q_j$ (lesson 3's $\mathbf c_j$, renamed to keep it apart from
+# $C_j$) has mean 0 and variance 1 over the rows. Any network above can be put in this form: move
+# the mean of its effects into $b$, and call their standard deviation $\beta_j$. And any MORALS fit
+# is such a network: put $\mathbf q_j$ in the first column of $C_j$, and let $\mathbf w_j =
+# (\beta_j, 0, \dots, 0)$.
 #
 # So the two can make exactly the same predictions, and both minimise squared error. They must have
 # the same least loss: that of a linear regression on all the indicator columns. What the proof does
@@ -158,9 +159,9 @@ plt.show()
 #
 # ## What the data cannot decide
 #
-# This is not peculiar to additive models. In any network, the lookup is followed by a dense layer,
-# which computes $\mathbf x W + \mathbf b$ from a row $\mathbf x$ of $C$. Here $W$ is the
-# $p \times t$ block of weights from this variable to the layer's $t$ units.
+# This is not peculiar to additive models. In all the paper's networks, the lookup is followed by a
+# dense layer, which computes $\mathbf x W + \mathbf b$ from a row $\mathbf x$ of $C$. Here $W$ is
+# the $p \times t$ block of weights from this variable to the layer's $t$ units.
 #
 # Replace every row by $\mathbf x' = \mathbf x A + \mathbf s$, for an invertible $p \times p$ matrix
 # $A$ and a shift $\mathbf s$. This **change of basis** may turn, mirror, stretch and shear the map.
@@ -292,8 +293,8 @@ for seed in range(3):
 # - A lookup followed by a linear output, under squared error, is nominal MORALS, for any $p$.
 # - For that model, alternating least squares is the better algorithm. Gradient descent earns its
 #   place when a hidden layer leaves no least-squares step to take.
-# - The next layer can undo any change of basis of $C$. Never read or compare raw tables:
-#   use $CW$, or the canonical form.
+# - A dense layer can undo any change of basis of $C$. Before one, never measure or compare raw
+#   tables: use $CW$, or the canonical form.
 #
 # ## An open problem
 #

@@ -288,7 +288,8 @@ check("factor_block", factor_block)
 #
 # The one-hot network can express everything that LEE can, and more. Let us see whether that helps
 # on the paper's simulation, with its hidden layers of 8 and 3 units. Of 20,000 rows, 9,000 are for
-# training, 1,000 choose the epoch to stop at, and 10,000 are for the test.
+# training, and 10,000 are for the test. The other 1,000 are scored after each epoch, and we keep
+# the epoch that they like best.
 #
 # **Predict.** Which has the lower test error, $p = 2$ or one-hot? With $t = 8$, a table with
 # $p = 8$ limits the rank not at all. Will it behave like the one-hot network?
@@ -322,9 +323,9 @@ plt.show()
 
 # %% [markdown]
 # Each thin line is one simulation, and all five networks use one untuned learning rate. The counts
-# 1,287 and 4,839 are those of the paper's Table 1, and as there, $p = 2$ beats one-hot: about 4
-# against 5 or more. The limit costs nothing here, because the rule needs only one number from each
-# category, its place in the order.
+# 1,287 and 4,839 are those in the paper's table of results (the subject of lesson 9), and as there,
+# $p = 2$ beats one-hot: about 4 against 5 or more. The limit costs nothing here, because the rule
+# needs only one number from each category, its place in the order.
 #
 # It is tempting to credit the smaller count, as the paper does. But $p = 8$ has more parameters
 # than the one-hot network, can express the same functions, and still tests better. So the count is

@@ -48,6 +48,8 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # that $y$ could plausibly take?
 #
 # ### Exercise: additive_table
+#
+# Apply the formula to a grid of cell means of any size.
 
 
 # %%
@@ -97,7 +99,8 @@ print(by_hand.reshape(2, 2).round(2))
 #
 # ### Exercise: error_floors
 #
-# Do the same exactly, for any three variables. `a.mean(axis=(1, 2))` averages over two axes.
+# Do the same exactly, for any three variables, and return the floors from the highest down.
+# `a.mean(axis=(1, 2))` averages over two axes.
 
 
 # %%
@@ -261,9 +264,11 @@ def paired_gap(a, b):
 check("paired_gap", paired_gap)
 
 # %% [markdown]
-# Try it on `errors["one-hot"]` and `errors["LEE"]`. With five seeds, a gap needs about 2.8 standard
-# errors to pass a $t$ test at 5%. LEE leads by about 1, which is close to that threshold. The
-# paper's claim looks right, and a single run could not have shown it.
+# Try it on `errors["one-hot"]` and `errors["LEE"]`. If two methods were equally good, five seeds
+# would put the gap beyond 2.8 standard errors only one time in twenty: that is the **$t$ test** at
+# 5%. LEE leads by about 1.3, with a standard error near 0.4. That is over 3 standard errors, so it
+# passes, though not by much. The paper's claim looks right, and a single run could not have shown
+# it.
 #
 # ## What was learned
 #
@@ -344,11 +349,12 @@ print(f"\ncorrelation of X1 with its category mean: {order_kept:.2f}")
 # last line says how: the mean of $y$ rises with $X_1$, so the category means are a noisy copy of
 # the hidden order. The third panel above shows the result.
 #
-# Each deliberate fault tests within a few units of 61.5, and a network that failed to train would
-# be there too. They cannot all be what happened, and without the paper's code we cannot tell
-# whether any was. So the report should say just this: *from the paper's description we get about
-# 9.5; its 61.48 is near the error of a constant; we do not know why.* Its ranking survives, with
-# LEE first and the target encoder last. The size of the gap does not.
+# Each deliberate fault tests within a few units of the paper's 61.48, and a network that failed to
+# train would be there too. They cannot all be what happened, and without the paper's code we cannot
+# tell whether any was. (The likeness to $\operatorname{Var} f = 61.5$ is no explanation: a constant
+# pays the noise too.) So the report should say just this: *from the paper's description we get
+# about 9.5; its 61.48 is near the error of a constant; we do not know why.* Its ranking survives,
+# with LEE first and the target encoder last. The size of the gap does not.
 #
 # The explanation, too, is right in other tables. If every category had the same mean of $y$, as
 # when $y$ is high just where two hidden groups agree, the means would hold nothing but noise.
@@ -426,7 +432,7 @@ assert abs(median["target"] - 9.5) < 0.5 and errors["target"].max() < floors["ad
 assert errors["MORALS"].min() > floors["additive"]
 assert all(0.5 < np.ptp(errors[name]) < 2 for name in ("LEE", "one-hot"))
 gap, standard_error = paired_gap(errors["one-hot"], errors["LEE"])
-assert 0.6 < gap < 1.7 and 2 < gap / standard_error < 5
+assert 1.1 < gap < 1.5 and 0.3 < standard_error < 0.5 and 3 < gap / standard_error < 5
 assert lee_network([], n_numbers=3, hidden=(32, 32)).n_parameters == 1217
 working, *broken = probes.values()
 assert 12 < working[1] < 13 and np.allclose(np.array(broken)[:, 1], 61.5, atol=3)

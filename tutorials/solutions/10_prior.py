@@ -100,16 +100,22 @@ plt.show()
 # posterior. It has two parts.
 #
 # **Use the doubt.** Keep a $\mu$ and a $\sigma$ for the category. Each time a row needs $c$, give
-# it $\mu + \sigma \varepsilon$, with a new random $\varepsilon$ from $N(0, 1)$. On average the
-# squared errors then come to $\sum_i (y_i - \mu)^2 + n \sigma^2$. The data want $\sigma$ small.
+# it $\mu + \sigma \varepsilon$, with a new random $\varepsilon$ from $N(0, 1)$. Call that a **noisy
+# lookup**. On average the squared errors then come to $\sum_i (y_i - \mu)^2 + n \sigma^2$. The data
+# want $\sigma$ small.
 #
 # **Charge for leaving the prior.** The price is the **Kullback-Leibler divergence** of
 # $N(\mu, \sigma^2)$ from $N(0, 1)$:
 #
 # $$\mathrm{KL} = \tfrac12 (\mu^2 + \sigma^2 - 1) - \log \sigma .$$
 #
-# It is 0 at $\mu = 0$, $\sigma = 1$, and positive anywhere else. Add the two parts, with a
-# **strength** $\lambda$ on the price, and set both slopes to zero:
+# It is 0 at $\mu = 0$, $\sigma = 1$, and positive anywhere else. (We quote the formula. It is the
+# mean, under the first distribution, of the logarithm of the ratio of the two densities.) Add the
+# two parts, with a **strength** $\lambda$ on the price:
+#
+# $$L = \sum_i (y_i - \mu)^2 + n \sigma^2 + \lambda \, \mathrm{KL} .$$
+#
+# Now set both slopes to zero:
 #
 # $$\frac{\partial}{\partial \mu}: \; 2 (n \mu - S) + \lambda \mu = 0, \qquad
 # \frac{\partial}{\partial \sigma}: \; 2 n \sigma + \lambda (\sigma - 1 / \sigma) = 0 .$$
@@ -175,11 +181,13 @@ def noisy_backward(mu, sigma, noise, d_x, share):
 check("noisy_backward", noisy_backward)
 
 # %% [markdown]
-# Here is the library's, which keeps $\mu$ in `C`. It gets the usual test, with the noise held
-# fixed.
+# When yours passes, set `passed` to `True` to see the library's, which keeps $\mu$ in `C`. It gets
+# the usual test, with the noise held fixed.
 
 # %%
-print(inspect.getsource(NoisyEmbedding.backward))
+passed = False
+if passed:
+    print(inspect.getsource(NoisyEmbedding.backward))
 verdict = check_gradients(NoisyEmbedding([1, 3, 2], p=2, seed=0), np.array([0, 1, 2, 1]))
 print("agrees with finite differences:", bool(verdict))
 
@@ -192,7 +200,7 @@ print("agrees with finite differences:", bool(verdict))
 #
 # Let us test that with a noisy lookup, $p = 1$, and one output unit. The made-up categories have
 # from 1 to 64 rows. Their true means have standard deviation 0.5, and the noise has 1. By lesson 2,
-# the best share of a category's own mean to keep is $n / (n + 4)$. Neither method is told so.
+# the best fraction of a category's own mean to keep is $n / (n + 4)$. Neither method is told so.
 #
 # **Predict.** What weight will the output unit learn?
 
@@ -222,7 +230,7 @@ fig, ax = plt.subplots(figsize=(7, 3.6))
 ax.plot(rows, rows / (rows + 4), color="0.4", label="the best: n / (n + 4)")
 for (name, shares), marker in zip(kept.items(), "ox", strict=True):
     ax.plot(sizes, np.mean(shares, axis=0), marker, ms=10, mew=2, fillstyle="none", label=name)
-ax.set(xscale="log", xlabel="rows in the category, n", ylabel="share of its own mean kept")
+ax.set(xscale="log", xlabel="rows in the category, n", ylabel="fraction of its own mean kept")
 ax.set(ylim=(0, 1), xticks=sizes, xticklabels=sizes)
 ax.minorticks_off()
 ax.legend(title="mean of five tables", loc="lower right")
@@ -308,12 +316,13 @@ check("draw_rows", draw_rows)
 # ## On the hotel table
 #
 # We train on only a fifth of the stays, so that many categories are rare, and test on the rest.
-# `prior=False` is the paper's method, with early stopping as in lesson 9. The default,
-# `prior=True`, also brings a few smaller things, such as weight decay and bins for the number
-# columns; docs/lee.md lists them. Test rows are grouped by their rarest category.
+# `prior=False` is the paper's method, with early stopping as in lesson 9. The default is
+# `prior=True`. It comes with [a recipe of its own](../docs/lee.md), which also shrinks the dense
+# layers' weights and cuts number columns into ranges, so this compares two whole methods. Test rows
+# are grouped by their rarest category.
 #
-# **Predict.** In which group will the prior help most? Mean $\pm$ 1.645 standard deviations should
-# hold 90% of the prices. Will it, in every group?
+# **Predict.** In which group will the default gain most? Mean $\pm$ 1.645 standard deviations
+# should hold 90% of the prices. Will it, in every group?
 
 # %%
 hotel, price = datasets.hotel_rates()
@@ -340,11 +349,12 @@ for name, errors, shares in zip(groups, mse.mean(axis=1).T, inside.mean(axis=1).
     print(f"{name:<20} {errors[0]:8.0f} {errors[1]:7.0f} {shares[0]:13.0%} {shares[1]:7.0%}")
 
 # %% [markdown]
-# The default is ahead in every group, and by most where a category has one to four rows. Those are
-# the rows of $C$ that the paper's method must either leave at their random start or fit to noise.
-# An unseen category remains the hardest case, since no method can know what it has not seen. The
-# intervals hold close to 90% in each group. Treat that as something
-# to check on your own table, not as a promise: they assume the same noise $s$ in every row.
+# The default is ahead in every group, so the gain is not about rare categories alone. But it is
+# largest where a category has one to four rows. Those are the rows of $C$ that the paper's method
+# must either leave at their random start or fit to noise. An unseen category remains the hardest
+# case, since no method can know what it has not seen. The intervals of both hold close to 90% in
+# each group. Treat that as something to check on your own table, not as a promise: they assume the
+# same noise $s$ in every row.
 #
 # ## What to keep
 #

@@ -176,7 +176,7 @@ hotel, price = datasets.hotel_rates()
 labels = [name for name, column in hotel.items() if column.dtype == object]
 methods = ["constant", "label", "target", "one-hot", "ridge", "lee-prior"]
 common = {"methods": methods, "hidden": (16,), "verbose": False}
-at_random = compare(hotel, price, categorical=labels, splits=2, **common)
+at_random = compare(hotel, price, categorical=labels, splits=3, **common)
 print(at_random)
 
 # %% [markdown]
@@ -187,8 +187,8 @@ print(at_random)
 #
 # ### Exercise: future_rows
 #
-# Choose the test rows for a model that must forecast `horizon` days ahead, keeping as many rows for
-# training as you can.
+# A model must forecast the next `horizon` days. Mark as its test rows those in the last `horizon`
+# calendar days of the table, the final day included.
 
 
 # %%
@@ -203,7 +203,8 @@ check("future_rows", future_rows)
 
 # %% [markdown]
 # We hold out July and August 2017, and train on the twelve months before. There is only one such
-# split, so the runs differ in their seeds alone.
+# split, so the runs differ in their seeds alone, and `compare` pairs the methods' errors test row
+# by test row.
 #
 # **Predict.** What does each method do with an arrival date that it has never seen?
 
@@ -270,7 +271,8 @@ plt.show()
 #
 # When two methods cannot be told apart, take the smaller. The **leader** has the lowest mean loss.
 # Call a method **close** if its mean gap to the leader is at most two standard errors of that gap,
-# paired as in lesson 9. The leader is close to itself. Return the close method of least size.
+# paired as in lesson 9. (Two is a rule of thumb. A $t$ test on few runs would allow a wider gap.)
+# The leader is close to itself. Return the close method of least size.
 
 
 # %%
@@ -287,10 +289,20 @@ def choose_method(losses, sizes):
 check("choose_method", choose_method)
 
 # %% [markdown]
-# Now choose for the hotel. Print `by_week`, and try your rule on `losses_of(by_week)`. Then argue
+# Now choose for the hotel. The next cell applies your rule to the split by week. Then argue
 # with it: three seeds on one summer say nothing of how the methods would rank in another. Would you
 # give up the lead for a model that the manager can read as a price list?
-#
+
+# %%
+print(by_week)
+size_of = {row["method"]: row["parameters"] for row in by_week.results}
+try:
+    chosen = choose_method(losses_of(by_week), np.array([size_of[name] for name in methods]))
+    print("\nYour rule chooses", methods[chosen])
+except NotImplementedError:
+    print("\nWrite choose_method, then run this cell again.")
+
+# %% [markdown]
 # ## What to keep
 #
 # | When | Start with | Lesson |
