@@ -316,9 +316,9 @@ print(f"codes and C: {8 * (many_rows + many_codes * 2) / 1e6:.1f} MB")
 #
 # The course uses one real table throughout: 15,402 stays at a resort hotel in Portugal, in order of
 # arrival (Antonio, de Almeida and Nunes, *Hotel booking demand datasets*, 2019). It has eight label
-# columns and five number columns, and the target is the price of a night. We build a vocabulary
-# from the first half of the stays and encode the second half with it. `Vocabulary` gives the code
-# $-1$ to a label that it does not hold.
+# columns and five number columns, and the target is the price of a night. (The names of agents and
+# companies are pseudonyms.) We build a vocabulary from the first half of the stays and encode the
+# second half with it. `Vocabulary` gives the code $-1$ to a label that it does not hold.
 
 # %%
 hotel, price = datasets.hotel_rates()

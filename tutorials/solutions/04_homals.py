@@ -171,7 +171,7 @@ agreement = abs(np.corrcoef(ends["centred, then rescaled"], eigenvectors[:, -2])
 print(f"correlation of our scores with the second eigenvector: {agreement:.4f}")
 
 # %% [markdown]
-# The eigenvalue has a plain meaning. Take scores $\mathbf z$ of mean 0 and variance 1.
+# The eigenvalue has a plain meaning. Take an eigenvector $\mathbf z$, with mean 0 and variance 1.
 #
 # 1. Step 1 makes $G_j \mathbf c_j$ the least-squares fit to $\mathbf z$ from column $j$. The
 #    variance of that fit is its $R^2$, which is called column $j$'s **discrimination measure**.

@@ -64,7 +64,7 @@ for town, slope in zip(towns, slopes, strict=True):
 #
 # Each of those slopes is a **partial derivative**, $\partial L / \partial c_h$: the rate at which
 # $L$ changes when $c_h$ moves and everything else stays. The array of all of them is the
-# **gradient**. In code we call the gradient with respect to `c` `d_c`. It always has the shape of
+# **gradient**. In code, `d_c` is the gradient with respect to `c`. It always has the shape of
 # `c`.
 #
 # Nudging costs a pass over the data for every category, and a little algebra saves that. Add a
@@ -249,7 +249,8 @@ print("Como:", obvious[1])
 # ### Exercise: scatter_loop
 #
 # Write the scatter in the form that Numba does best: two nested `range` loops, over rows and over
-# columns, with one number added at a time. Add into `out`, which may not be zero, and return it.
+# columns, with one number added at a time. Add into `out`, which need not start at zero, and return
+# it.
 
 
 # %%

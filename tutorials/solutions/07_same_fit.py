@@ -142,10 +142,9 @@ for seed, (ax, C, w) in enumerate(zip(axes, tables, weights, strict=False)):
     ax.axline((0, 0), w, color="0.6", linestyle="--", zorder=0)
     ax.set(title=f"C, seed {seed}", xlabel="column 1", ylabel="column 2", aspect="equal")
     ax.set(xlim=(-2.7, 2.7), ylim=(-2.7, 2.7))
-    effects = (C @ w)[town]
-    look = {"marker": "o+x"[seed], "ms": 9, "fillstyle": "none", "linestyle": ""}
-    q = morals.transform(codes)[:, 0]
-    axes[3].plot(q, (effects - effects.mean()) / effects.std(), label=f"seed {seed}", **look)
+    by_row, q = (C @ w)[town], morals.quantifications_[0].values[:, 0]
+    look = {"marker": "o+x"[seed], "ms": 10, "fillstyle": "none", "linestyle": ""}
+    axes[3].plot(q, (C @ w - by_row.mean()) / by_row.std(), label=f"seed {seed}", **look)
 axes[3].set(title="C w, standardised", xlabel="quantification by MORALS", ylabel="by the network")
 axes[3].legend()
 fig.legend(*axes[0].get_legend_handles_labels(), loc="outside left center", title="town")
@@ -293,8 +292,8 @@ for seed in range(3):
 # - A lookup followed by a linear output, under squared error, is nominal MORALS, for any $p$.
 # - For that model, alternating least squares is the better algorithm. Gradient descent earns its
 #   place when a hidden layer leaves no least-squares step to take.
-# - A dense layer can undo any change of basis of $C$. Before one, never measure or compare raw
-#   tables: use $CW$, or the canonical form.
+# - A dense layer can undo any change of basis of $C$. Where one follows the lookup, never measure
+#   or compare raw tables: use $CW$, or the canonical form.
 #
 # ## An open problem
 #

@@ -317,7 +317,7 @@ check("draw_rows", draw_rows)
 #
 # We train on only a fifth of the stays, so that many categories are rare, and test on the rest.
 # `prior=False` is the paper's method, with early stopping as in lesson 9. The default is
-# `prior=True`. It comes with [a recipe of its own](../docs/lee.md), which also shrinks the dense
+# `prior=True`. It comes with a recipe of its own (see docs/lee.md), which also shrinks the dense
 # layers' weights and cuts number columns into ranges, so this compares two whole methods. Test rows
 # are grouped by their rarest category.
 #

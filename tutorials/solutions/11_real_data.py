@@ -21,9 +21,9 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # %% [markdown]
 # ## A map from a table of miles
 #
-# Three made-up airports are 300, 400 and 500 miles apart: A to B, A to C, and B to C. Put A at
-# $(0, 0)$ and B at $(300, 0)$, and work out where C can be. There are two places, mirror images of
-# each other. Distances fix a map, except for turning, mirroring and shifting it.
+# Three made-up airports are 300, 400 and 500 miles apart: P to Q, P to R, and Q to R. Put P at $(0,
+# 0)$ and Q at $(300, 0)$, and work out where R can be. There are two places, mirror images of each
+# other. Distances fix a map, except for turning, mirroring and shifting it.
 #
 # Here are 40,000 random pairs of real airports in the USA, which is one pair in forty. The model
 # gets two codes and the miles between them, and no coordinates.
@@ -161,7 +161,7 @@ print(f"{nets[0].n_parameters:,} parameters, where LEE has {fits[0].n_parameters
 draw_map(nets[0].layers[0].C.value[v.encode(airports["code"])], "Learned with Distance", "miles")
 
 # %% [markdown]
-# The error is about a tenth of LEE's, with a fifth of the parameters, and $C$ is now in miles. The
+# The error is under a tenth of LEE's, with a fifth of the parameters, and $C$ is now in miles. The
 # two miles that remain are the price of drawing a round Earth flat. **When you know the structure,
 # build it in.** Hidden layers are for when you do not.
 #
@@ -169,7 +169,8 @@ draw_map(nets[0].layers[0].C.value[v.encode(airports["code"])], "Learned with Di
 #
 # The hotel wants to forecast the prices of *the next two months'* stays. `compare` runs several
 # methods on the same splits and gives them the same hidden layers. Among them, `target` is lesson
-# 2's smoothed out-of-fold encoder, and `ridge` is lesson 3's MORALS with smoothed means.
+# 2's smoothed out-of-fold encoder, and `ridge` is lesson 3's MORALS with smoothed means. As in the
+# paper, the count of parameters leaves out an encoder's own table.
 
 # %%
 hotel, price = datasets.hotel_rates()
@@ -333,7 +334,7 @@ k = len(airports["code"])
 assert abs(k * (k - 1) / 2 / len(miles) - 40) < 1
 assert all(place[code].endswith("WA") for code in neighbours)
 assert verdict and check_gradients(Distance(), np.random.default_rng(1).normal(size=(4, 2, 2)))
-assert max(special) < 2.5 and 8 < np.median(general) / np.median(special) < 16
+assert max(special) < 2.5 and np.median(general) > 10 * np.median(special)
 assert abs(nets[0].n_parameters / fits[0].n_parameters_ - 0.2) < 0.03
 first, dated, weeks = (
     dict(zip(methods, losses_of(each).mean(axis=1), strict=True)) for each in tests.values()
