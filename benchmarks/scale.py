@@ -5,7 +5,7 @@ python benchmarks/scale.py [memory] [start] [cores]
 
 import sys
 import tempfile
-import warnings
+import time
 from functools import partial
 from unittest import mock
 
@@ -13,8 +13,11 @@ import numpy as np
 from measuring import in_new_process, peak_gigabytes, print_header, print_row, take_turns, timed
 
 import minilee
+from minilee.core import train
 from minilee.methods import recipe
 from minilee.study.parallel import cores
+
+LARGE = (1_000_000, 10_000, 200)  # categories
 
 
 def table(n, sizes):
@@ -23,20 +26,20 @@ def table(n, sizes):
     return X, sum(rng.normal(size=k)[X[:, j]] for j, k in enumerate(sizes)) + rng.normal(size=n)
 
 
-def lee(n):
-    """Two epochs of the default model; an epoch is timed apart from reading the table."""
-    X, y = table(n, (1_000_000, 10_000, 200))
-    model, epochs, train = minilee.LEERegressor(epochs=2, verbose=False), [], recipe.train
+def second_epoch(X, y):
+    """The default model, and the seconds of its second epoch: the first also sets things up."""
+    model, moments = minilee.LEERegressor(epochs=2, verbose=False), {}
+    noting = partial(train, progress=lambda done: moments.update({done: time.perf_counter()}))
+    with mock.patch.object(recipe, "train", lambda *a, progress, **k: noting(*a, **k)):
+        model.fit(X, y)
+    return model, moments[1] - moments[0.5]
 
-    def timed_train(*arguments, **options):
-        seconds, history = timed(partial(train, *arguments, **options))
-        epochs.append(seconds / 2)
-        return history
 
-    with warnings.catch_warnings(), mock.patch.object(recipe, "train", timed_train):
-        warnings.simplefilter("ignore")
-        model.fit(X[:999], y[:999]).fit(X, y)
-    print(epochs[-1], timed(model.predict, X)[0], peak_gigabytes())
+def lee():
+    X, y = table(10**7, LARGE)
+    predict = timed(second_epoch(X, y)[0].predict, X)[0]
+    peak, tables = peak_gigabytes(), (table(10**6, LARGE), (X, y))
+    print(*np.median([[second_epoch(*t)[1] for t in tables] for _ in range(5)], 0), predict, peak)
 
 
 def classic(name, n):
@@ -47,22 +50,21 @@ def classic(name, n):
     seconds, sweeps = timed(model.fit_transform, X, y)[0], getattr(model, "n_iter_", 0)
     if sweeps:
         model.set_params(max_iter=10, tol=1e-300)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        fixed = take_turns({name: partial(model.fit_transform, X, y)})[name]
+    fixed = take_turns({name: partial(model.fit_transform, X, y)})[name]
     print(seconds, sweeps, fixed, peak_gigabytes())
 
 
 def measure(call):
     """Each in a process of its own, so that the peak memory is its own."""
-    return [float(word) for word in in_new_process(f"import scale; scale.{call}").split()]
+    printed = in_new_process(f"import scale; scale.{call}", PYTHONWARNINGS="ignore")
+    return [float(word) for word in printed.split()]
 
 
 def memory_and_growth():
     print_header(
         "Method", "Rows", "Categories", "Peak memory", "Time", "Against a tenth of the rows"
     )
-    (small, _, _), (epoch, predict, peak) = measure("lee(10**6)"), measure("lee(10**7)")
+    small, epoch, predict, peak = measure("lee()")
     took = f"{epoch:.1f} s an epoch, {predict:.0f} s to predict"
     print_row(
         "LEERegressor", "10,000,000", "1,000,000", f"{peak:.2f} GB", took, f"{epoch / small:.1f}×"

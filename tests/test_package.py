@@ -13,6 +13,7 @@ MAY_IMPORT = {
     "core": set(),
     "fused": {"core"},
     "tables": {"core"},
+    "exercises": {"core", "methods"},
     "methods": {"core", "fused", "tables", "files", "progress"},
 }
 
@@ -40,6 +41,12 @@ def test_the_readme_example_predicts_held_out_hotel_rows(tmp_path, monkeypatch):
     example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
     exec(example, names := {})
     assert names["model"].score(names["X_test"], names["y_test"]) > 0.94
+
+
+def test_the_example_layer_of_the_manual_passes_its_gradient_check():
+    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+    exec(re.search(r"```python\n(.*?)```", page, re.S)[1], names := {})
+    assert minilee.core.check_gradients(names["Scale"](2), [[1.0, -2.0], [0.5, 3.0]])
 
 
 def test_the_docs_link_to_files_and_tests_that_exist():
