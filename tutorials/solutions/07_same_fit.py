@@ -53,7 +53,8 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # So the two can make exactly the same predictions, and both minimise squared error. They must have
 # the same least loss: that of a linear regression on all the indicator columns. What the proof does
 # not say is that gradient descent will find it.
-#
+
+# %% [markdown]
 # ## Two roads
 #
 # Here are 600 made-up flats. The kind of flat depends on the town, so MORALS needs more than one

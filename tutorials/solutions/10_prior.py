@@ -128,7 +128,8 @@ plt.show()
 # There it finds a normal approximation to the posterior. The method is called **variational
 # inference**; Richman and Wüthrich (2024) applied it to embeddings. The paper draws its starting
 # $C$ from $N(0, 1)$ and then forgets that distribution. We keep it.
-#
+
+# %% [markdown]
 # ### Exercise: batch_penalty
 #
 # A category pays its KL *once*, however many rows it has. But we train on batches. Share the price
