@@ -10,6 +10,7 @@ from typing import NoReturn
 
 from . import __version__
 from .tables.targets import TASKS
+from .tables.warning import collected
 
 
 class _Parser(argparse.ArgumentParser):
@@ -70,7 +71,7 @@ def _parser() -> argparse.ArgumentParser:
     form.add_argument("--encoding", metavar="NAME", help="such as cp1250")
     form.add_argument("--header-line", type=_whole(1), metavar="N", help="the line with the names")
     form.add_argument(
-        "--missing", action="append", default=[], metavar="WORD", help="means a missing number"
+        "--missing", action="append", default=[], metavar="A,B", help="words that mean missing"
     )
 
     for command in (paper, own):
@@ -122,7 +123,10 @@ def _compare(flags: argparse.Namespace) -> None:
         random_state=flags.seed,
     )
     print(f"\n{result}", flush=True)
-    written = result.save(folder)
+    with collected() as notes:
+        written = result.save(folder)
+    for note in notes:
+        print(f"Note: {note}.")
     print(
         f"\nWrote results.csv, comparison.png and {len(written) - 2} files on columns in {folder}"
     )

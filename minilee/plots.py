@@ -7,6 +7,7 @@ import numpy as np
 
 from .core.arrays import Array
 from .methods.quantifications import Quantifications, display
+from .tables.containers import library_of
 from .tables.labels import as_label, sorted_labels
 
 if TYPE_CHECKING:
@@ -35,13 +36,22 @@ def _axes(ax: "Axes | None", height: float = 4.8) -> "Axes":
     return pyplot.subplots(figsize=(7, height), layout="constrained")[1]
 
 
+def _width(q: Any) -> int:
+    if not isinstance(q, Quantifications):
+        raise TypeError(
+            f"expected one column's quantifications, as in model.quantifications_['zip'], "
+            f"but got a {type(q).__name__}"
+        )
+    return q.values.shape[1]
+
+
 def _title(q: Quantifications) -> str:
     return literal(q.name) if isinstance(q.name, str) and q.name else f"column {q.name}".strip()
 
 
 def quantifications(q: Quantifications, *, ax: "Axes | None" = None) -> "Axes":
     """A map if there are two dimensions or more, and a dot plot if there is one."""
-    return category_map(q, ax=ax) if q.values.shape[1] > 1 else dot_plot(q, ax=ax)
+    return category_map(q, ax=ax) if _width(q) > 1 else dot_plot(q, ax=ax)
 
 
 def category_map(
@@ -56,12 +66,13 @@ def category_map(
 ) -> "Axes":
     """Each category as a point, larger if it has more rows.
 
-    color       a number or a group for each category: a sequence like `q.labels`, or a dict
+    color       a number or a group for each category: a sequence like `q.labels`, or by label
+                in a dict or a pandas Series
     labels      the most names to write, commonest first, or a list of them. Names never overlap
     ellipses    draw one standard deviation around each point (LEE with a prior)
     dimensions  the two columns of `q.values` to draw
     """
-    p = q.values.shape[1]
+    p = _width(q)
     if len(dimensions) != 2 or not all(0 <= r < p for r in dimensions):
         raise ValueError(f"a map needs two of the {p} dimensions, got {dimensions}: try dot_plot")
     covariances = q.covariances if ellipses else None
@@ -92,7 +103,8 @@ def _scatter(
     if color is None or isinstance(color, str):
         ax.scatter(x, y, s=sizes, color=color or PALETTE[0], **style)
         return
-    if isinstance(color, Mapping):
+    labelled = library_of(color) == "pandas" and any(a in q for a in getattr(color, "index", []))
+    if isinstance(color, Mapping) or (labelled and type(color.index).__name__ != "RangeIndex"):
         known = {as_label(label): value for label, value in color.items()}
         color = [known.get(label) for label in q.labels]
     if len(color) != len(q):
@@ -203,7 +215,7 @@ def step_plot(
 
 
 def _dimension(q: Quantifications, dimension: int) -> Array:
-    if not 0 <= dimension < q.values.shape[1]:
+    if not 0 <= dimension < _width(q):
         raise ValueError(f"dimension must be from 0 to {q.values.shape[1] - 1}, got {dimension}")
     return q.values[:, dimension]
 
@@ -218,6 +230,8 @@ def learning_curves(history: Any, *, ax: "Axes | None" = None) -> "Axes":
     several = history if isinstance(history, Mapping) else {"": history}
     for i, (name, each) in enumerate(several.items()):
         curves = {"training": getattr(each, "train_loss", each)}
+        if not hasattr(curves["training"], "__len__"):
+            raise TypeError(f"expected model.history_ or .losses_, but got a {type(each).__name__}")
         curves["held out"] = getattr(each, "validation_loss", [])
         for (part, losses), dashes in zip(curves.items(), ("-", "--"), strict=True):
             if len(losses):

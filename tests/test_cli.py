@@ -114,3 +114,13 @@ def test_ctrl_c_ends_the_command_and_leaves_no_file():
         rest = command.stderr.read()
     assert command.returncode == 130 and rest.endswith("stopped\n") and "Traceback" not in rest
     assert not os.path.exists("results")
+
+
+def test_classes_are_listed_and_missing_words_apply_to_them(tmp_path, capsys):
+    rows = ["Rome,1.5,yes", "rome,-999,no", "Bari,?,yes", "Bari,2.5,NA"] * 8
+    (tmp_path / "sold.csv").write_text("\n".join(["city,area,sold", *rows]))
+    flags = ["--target", "sold", "--methods", "constant", "--missing", "?,-999,NA"]
+    assert main(["compare", "sold.csv", *flags]) == 0
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "24 rows; 8 more left out" in printed and "2 classes: no (8), yes (16)" in printed
+    assert "area number 16" in printed and "'Rome' and 'rome' are two labels" in printed

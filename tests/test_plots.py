@@ -2,6 +2,7 @@ import io
 from itertools import combinations
 
 import numpy as np
+import pandas as pd
 import pytest
 from matplotlib.figure import Figure
 from matplotlib.text import Text
@@ -69,3 +70,15 @@ def test_a_table_prints_labels_as_text_and_long_ones_briefly():
     assert "&lt;b&gt;&amp;" in page and "$5-$" not in page and "\x1b" not in page + repr(awkward())
     lines = repr(Quantifications(range(1000), np.ones(1000, int), np.ones(1000))).splitlines()
     assert len(lines) == 22 and lines[11] == "... 980 more"
+
+
+def test_a_series_of_colours_is_matched_by_label(ax):
+    q = Quantifications(["1", "2", "3"], [1, 1, 1], np.eye(3))
+    plots.category_map(q, color=pd.Series([30.0, 10.0, 20.0], index=[3, 1, 2]), ax=ax)
+    assert ax.collections[0].get_array().tolist() == [10, 20, 30]
+
+
+@pytest.mark.parametrize("name", [name for name in plots.__all__ if name != "PALETTE"])
+def test_a_plot_of_the_wrong_thing_says_what_to_pass(name, ax):
+    with pytest.raises(TypeError, match=r"model\.\w+_"):
+        getattr(plots, name)(object(), ax=ax)

@@ -12,7 +12,7 @@ from ..core.arrays import Array
 from ..core.training import History
 from ..progress import Progress, announcing_compilation
 from ..tables.containers import Key
-from ..tables.labels import as_label
+from ..tables.labels import as_label, factorize
 from ..tables.scaling import Scale
 from ..tables.schema import Schema
 from ..tables.targets import class_target, number_target, target_column
@@ -226,6 +226,11 @@ class LEERegressor(_LEE):
         mean = self._y_scale.undo(mean)
         if not return_std:
             return mean
+        if len(self._predictor.draws) == 1 and not self.history_.validation_loss:
+            warn(
+                "with no prior and no held-out rows, the deviations rest on the training error "
+                "and can be far too small: use prior=True"
+            )
         return mean, self._y_scale.deviation * np.sqrt(self._noise_variance + variance)
 
     def score(self, X: Any, y: Any) -> float:
@@ -282,5 +287,9 @@ class LEEClassifier(_LEE):
     def score(self, X: Any, y: Any) -> float:
         """The share of these rows that are classed correctly."""
         predicted = self.predict(X)
-        pairs = zip(predicted, target_column(y, len(predicted)).values, strict=True)
-        return float(np.mean([as_label(ours) == as_label(truth) for ours, truth in pairs]))
+        classes, codes = factorize(np.concatenate([predicted, self.classes_]))
+        given, rows = factorize(target_column(y, len(predicted)).values)
+        truth = classes.find(classes.respelt(given))
+        if truth.max() < 0:
+            warn(f"y holds {given.labels[0]!r}, and none of the classes {classes.labels[:5]}")
+        return float(np.mean(codes[: len(predicted)] == truth[rows]))

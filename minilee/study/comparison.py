@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
+from ..methods.diagnosis import warn_of_outliers
 from ..methods.lee import hidden_layers
 from ..methods.protocol import generator, one_of, whole_number
 from ..tables.containers import Column, Key, Table, as_column, as_numbers, as_table
@@ -51,6 +52,7 @@ def compare(
         lee and lee-prior. All if None.
     splits : int
         How many times a fifth of the rows is held out. Up to five, no row is tested twice.
+        Five groups or fewer give at most one split each.
     split_by : a column of X, or one label for each row, optional
         Hold out whole groups, such as customers or dates.
     test : (X, y), optional
@@ -88,7 +90,7 @@ def compare(
     if test is not None:
         X_test, target = _with_test(schema, target, test)
     y, n_classes = _coded(target, classification, n)
-    table = _settled(table, schema)
+    table, notes = _settled(table, schema), _notes_on_target(target, y, n, classification)
 
     def split(train: Any, X_test: Table, y_test: Array) -> Split:
         if n_classes and np.ptp(y[train]) == 0:
@@ -109,7 +111,7 @@ def compare(
         raise ValueError(f"no method applies: {skipped[chosen[0]]}")
     trials = run_trials(made, {name: {} for name in chosen if name not in skipped}, n_jobs, verbose)
     how = "one test table" if test else "random splits" if split_by is None else "splits by group"
-    return Comparison(trials, skipped, made, how)
+    return Comparison(trials, skipped, made, how, notes)
 
 
 def chosen_task(task: str, y: Any, n: int) -> str:
@@ -152,6 +154,22 @@ def _coded(target: Column, classification: bool, n: int) -> tuple[Array, int | N
     return y, len(classes)
 
 
+def _notes_on_target(target: Column, y: Array, n: int, classification: bool) -> list[str]:
+    """Found in the whole table, so that a row's number is the user's and not a split's."""
+    if not classification:
+        with collected() as notes:
+            warn_of_outliers(y[:n])
+        return notes
+    new = n + np.flatnonzero(~np.isin(y[n:], y[:n]))
+    if not len(new):
+        return []
+    found = f"{len(new):,} of the {len(y) - n:,} test rows have a class that training lacks"
+    found += f", such as {str(target.values[new[0]])!r}"
+    if len(new) == len(y) - n:
+        raise ValueError(f"{found} (training has {str(target.values[0])!r}): spell them alike")
+    return [found]
+
+
 def _settled(table: Table, schema: Schema) -> Table:
     """Fix each column's kind, so that no subset of the rows can be read another way."""
     columns = [Column(each.values, j in schema.labels) for j, each in enumerate(table.columns)]
@@ -187,6 +205,8 @@ def _test_rows(
         else:
             folds = (rng.permutation(groups.max() + 1) % round(1 / TEST_SHARE))[groups]
         masks += [folds == fold for fold in range(folds.max() + 1)]
+        if groups is not None and groups.max() == folds.max():
+            break  # each group is a fold already: dealing again would count the same splits twice
     if n - max(mask.sum() for mask in masks) < 2:
         raise ValueError("one group holds nearly every row, which leaves none to train on")
     return masks[:splits]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from ..files import atomic
 from ..methods.quantifications import Quantifications
+from ..tables.warning import warn
 from . import charts
 
 if TYPE_CHECKING:
@@ -78,7 +79,9 @@ def write_comparison(comparison: "Comparison", folder: Path) -> list[Path]:
     tables = comparison.quantifications
     for stem, q in zip(file_stems(tables), tables.values(), strict=True):
         written.append(write_quantifications(folder / f"quantifications_{stem}.csv", q))
-        with warnings.catch_warnings():  # a script that the font lacks is whole in the CSV
-            warnings.filterwarnings("ignore", "Glyph|Matplotlib currently does not support")
+        with warnings.catch_warnings(record=True) as caught:  # one for each letter otherwise
+            warnings.simplefilter("always")
             written.append(write_figure(folder / f"map_{stem}.png", charts.column_map(q)))
+        if any("Glyph" in str(each.message) for each in caught):
+            warn(f"the font lacks some letters in map_{stem}.png; the CSV beside it has them all")
     return written

@@ -55,7 +55,12 @@ class Comparison:
     """
 
     def __init__(
-        self, trials: list[Trial], skipped: dict[str, str], splits: list[Split], how: str
+        self,
+        trials: list[Trial],
+        skipped: dict[str, str],
+        splits: list[Split],
+        how: str,
+        notes: Sequence[str] = (),
     ) -> None:
         self.skipped = skipped | {each.method: each.failure for each in trials if each.failure}
         self._trials: dict[str, list[Trial]] = defaultdict(list)
@@ -64,7 +69,7 @@ class Comparison:
                 self._trials[trial.method].append(trial)
         if not self._trials:
             raise ValueError(f"no method could be fitted: {self.skipped}")
-        self._splits, self._how = splits, how
+        self._splits, self._how, self._table_notes = splits, how, notes
         self._by_rows = len(splits) == 1 or how == "one test table"  # then it is the rows that vary
         self._loss_name = "log loss" if splits[0].setup.n_classes else "MSE"
         self.ranking = sorted(self._trials, key=lambda method: self._losses(method).mean())
@@ -127,6 +132,7 @@ class Comparison:
         elif len(self.ranking) > 1:
             lines.append(f"{self.leaders[0]} is ahead of every other method ({how}).")
         lines += [f"Skipped {method}: {reason}." for method, reason in self.skipped.items()]
+        lines += [f"Note: {note}." for note in self._table_notes]
         return "\n".join([*lines, *self._notes()])
 
     def _notes(self) -> list[str]:
@@ -134,7 +140,8 @@ class Comparison:
         notes: dict[str, tuple[str, dict[str, None]]] = {}
         for method, runs in self._trials.items():
             for message in (message for trial in runs for message in trial.warnings):
-                if not (self._how == "splits by group" and "is unseen" in message):
+                expected = self._how == "splits by group" and "is unseen" in message
+                if not expected and "wild outlier" not in message:  # said of the whole table
                     kind = message.partition(" (")[0].partition(":")[0]
                     notes.setdefault(kind, (message, {}))[1][method] = None
         return [f"Note ({', '.join(methods)}): {message}." for message, methods in notes.values()]

@@ -1,6 +1,7 @@
 """From the files and flags of `minilee compare` to the arguments of `compare`, saying how."""
 
 import os
+import unicodedata
 from argparse import Namespace
 from typing import Any
 
@@ -9,6 +10,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..methods.quantifications import display
 from ..tables.containers import as_table
+from ..tables.csv_numbers import is_number
 from ..tables.csv_reader import read_csv, read_header
 from ..tables.kinds import label_positions
 from ..tables.labels import factorize
@@ -24,7 +26,7 @@ def read_for_comparison(flags: Namespace) -> tuple[dict[str, Any], str]:
     """The arguments of `compare`, and a report of every decision taken on the way."""
     target, group = flags.target.strip(), flags.split_by and flags.split_by.strip()
     layout = {name: getattr(flags, name) for name in ("delimiter", "encoding", "header_line")}
-    reading = {"decimal": flags.decimal, "missing": flags.missing, **layout}
+    reading = {"decimal": flags.decimal, "missing": _words(flags.missing), **layout}
     labels, numbers, ignored = (
         _names(each, flags.file, layout)
         for each in (flags.categorical, flags.numeric, flags.ignore)
@@ -37,7 +39,7 @@ def read_for_comparison(flags: Namespace) -> tuple[dict[str, Any], str]:
     for name in filter(None, (group, target or " ")):
         if name not in table:
             raise ValueError(no_such_column(name, table))
-    table, left_out = _with_target(table, target, flags.file)
+    table, left_out = _with_target(table, target, flags.file, reading["missing"])
     X = {name: column for name, column in table.items() if name not in (target, *ignored)}
     if not X:
         raise ValueError(f"{flags.file} has no column to predict {target!r} from")
@@ -54,10 +56,11 @@ def read_for_comparison(flags: Namespace) -> tuple[dict[str, Any], str]:
         test, left_out = _read_test(flags.test, {**X, target: y}, target, reading, layout)
         arguments["test"] = test, test[target]
         lines.append(f"{flags.test}: {_rows(len(test[target]), left_out)}")
-    what = f"classification, {len(factorize(y)[0]):,} classes" if task != "regression" else task
     lines += ["", _describe(X, categorical), ""]
     lines.append("To change how a column is read: --categorical, --numeric or --ignore.")
-    lines.append(f"Target: {display(target)}. Task: {what} (to change it: --task).")
+    lines.append(f"Target: {display(target)}. Task: {task} (to change it: --task).")
+    if task == "classification":
+        lines.append(f"{_classes(y)}. To leave one out: --missing.")
     return arguments, "\n".join(lines)
 
 
@@ -68,12 +71,27 @@ def _names(values: list[str], path: str, layout: dict[str, Any]) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
+def _words(values: list[str]) -> list[str]:
+    """Separated by commas too, unless the whole is a number such as -9,99."""
+    parts = (part for each in values for part in ([each] if is_number(each) else each.split(",")))
+    return [part.strip() for part in parts]
+
+
+def _classes(y: Array) -> str:
+    classes = factorize(y)[0]
+    pairs = zip(classes.labels[:8], classes.counts, strict=False)
+    listed = ", ".join(f"{display(label)} ({count:,})" for label, count in pairs)
+    return f"{len(classes):,} classes: {listed}{', ...' * (len(classes) > 8)}"
+
+
 def _missing(column: Array) -> Array:
     return np.equal(column, None) if column.dtype == object else np.isnan(column)  # type: ignore
 
 
-def _with_target(table: Columns, target: str, path: str) -> tuple[Columns, int]:
+def _with_target(table: Columns, target: str, path: str, words: list[str]) -> tuple[Columns, int]:
     missing = _missing(table[target])
+    if table[target].dtype == object:  # the reader leaves labels as they are
+        missing |= np.array([label in words for label in table[target]], bool)
     if missing.all():
         raise ValueError(f"{path}: the target {target!r} is empty in every row")
     return {name: column[~missing] for name, column in table.items()}, int(missing.sum())
@@ -88,7 +106,7 @@ def _read_test(
     numbers = [name for name in training if name not in texts]
     others = [name for name in header if name not in training]
     test = read_csv(path, categorical=texts, numeric=numbers, ignore=others, **reading)
-    return _with_target(test, target, path)
+    return _with_target(test, target, path, reading["missing"])
 
 
 def _rows(kept: int, left_out: int) -> str:
@@ -96,16 +114,29 @@ def _rows(kept: int, left_out: int) -> str:
     return f"{kept:,} rows{gaps}"
 
 
+def _look_alikes(labels: list[str | None]) -> str:
+    """Two labels that differ only in case, spacing or the coding of accents. They stay two."""
+    seen: dict[str, str] = {}
+    for label in filter(None, labels):
+        plain = " ".join(unicodedata.normalize("NFKC", label).casefold().split())
+        if seen.setdefault(plain, label) != label:
+            return f"{seen[plain]!r} and {label!r} are two labels"
+    return ""
+
+
 def _describe(X: Columns, categorical: list[str]) -> str:
     rows = [["column", "read as", "categories", "missing", ""]]
     for name, column in X.items():
         gaps, hint = f"{_missing(column).sum():,}", ""
-        distinct = len(factorize(column)[0])
+        categories = factorize(column)[0]
+        distinct = len(categories)
         whole = column.dtype != object and not np.any(
             np.isfinite(column) & (np.round(column) != column)
         )
         if distinct == len(column) and (whole or name in categorical):
             hint = "never repeats: an id?"
+        elif column.dtype == object:
+            hint = _look_alikes(categories.labels)
         elif whole and name not in categorical:
             hint = f"{distinct:,} whole numbers: codes?" if distinct > 30 else ""
         kind = ["label", f"{distinct:,}"] if name in categorical else ["number", ""]

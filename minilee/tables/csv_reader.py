@@ -94,7 +94,7 @@ def read_csv(
         words = MISSING_WORDS | as_texts(missing)
         mark = DECIMAL_NAMES[decimal] if decimal else None
         table = interpret(columns, labels, numbers, words, mark, layout.delimiter)
-        if columns and columns[0].name not in labels:
+        if columns:
             check_no_totals(table, line=columns[0].lines[-1])
         return table
 
@@ -178,14 +178,22 @@ def interpret(
 
 def check_no_totals(table: dict[str, np.ndarray], line: int) -> None:
     """Refuse a spreadsheet's last row of sums, which would be fitted as one huge observation."""
-    name, first = next(iter(table.items()))
-    if len(first) < 3 or not TOTAL.fullmatch(str(first[-1])):
-        return
-    for values in table.values():
-        if values.dtype == object or not np.isfinite(values[-1]) or values[-1] == 0:
-            continue
-        if np.isclose(values[:-1].sum(where=np.isfinite(values[:-1]), dtype=float), values[-1]):
-            raise ValueError(
-                f"line {line}, column {quoted(name)}: {quoted(first[-1])} starts a row of totals; "
-                f"delete the line, or keep it as data with {flag('categorical', name)}"
-            )
+    first = next(iter(table.values()))
+    numbers = [each for each in table.values() if each.dtype != object and np.isfinite(each[-1])]
+    sums = [each for each in numbers if each[-1] != 0 and _ends_with_its_sum(each)]
+    if TOTAL.fullmatch(str(first[-1])):
+        is_totals = len(first) >= 3 and bool(sums)
+    else:  # with no such word it takes more evidence: 1, 2, 3 is no total
+        unlabelled = all(each[-1] is None for each in table.values() if each.dtype == object)
+        long_sum = any(np.count_nonzero(np.nan_to_num(each) > 0) > 5 for each in sums)
+        is_totals = unlabelled and len(sums) == len(numbers) < len(table) and long_sum
+    if is_totals:
+        raise ValueError(
+            f"line {line} is a row of totals; delete it, or if it is data, move it further up"
+        )
+
+
+def _ends_with_its_sum(values: np.ndarray) -> bool:
+    return bool(
+        np.isclose(values[:-1].sum(where=np.isfinite(values[:-1]), dtype=float), values[-1])
+    )

@@ -48,14 +48,25 @@ def label_positions(table: Table, categorical: Any, ordinal: Iterable[Any] = ())
 def _guess(table: Table, kinds: list[str], named: set[int]) -> list[int]:
     wanted = "integer" if set(kinds) == {"integer"} else "label"
     labels = [j for j, kind in enumerate(kinds) if kind == wanted or j in named]
-    integers = [
-        table.keys[j] for j, kind in enumerate(kinds) if kind == "integer" and j not in named
-    ]
+    unnamed = [j for j in range(len(kinds)) if j not in named]
+    integers = [table.keys[j] for j in unnamed if kinds[j] == "integer"]
     if integers and table.names:
         read_as, change = ("labels", "drop") if wanted == "integer" else ("numbers", "add")
         warn(
             f"the integer columns {integers} were read as {read_as}. To confirm that, pass "
             f"categorical={[table.keys[j] for j in labels]}; to change it, {change} their names"
+        )
+    gappy = [table.keys[j] for j in unnamed if _codes_with_gaps(table.columns[j])]
+    if gappy and table.names:
+        warn(
+            f"the columns {gappy} hold long whole numbers and gaps, and were read as numbers. To "
+            f"confirm that, pass categorical={[table.keys[j] for j in labels]}; if they are codes, "
+            "add their names"
+        )
+    if wanted == "integer" and not (table.names or named) and _never_repeats(table):
+        warn(
+            "every column is integer, so all were read as labels, but no label occurs twice. "
+            "If they are numbers, pass categorical=[]"
         )
     for j in labels:
         first = table.columns[j].values[:1000]
@@ -66,6 +77,21 @@ def _guess(table: Table, kinds: list[str], named: set[int]) -> list[int]:
                 "labels: correct the text, or confirm it with categorical=[...]"
             )
     return labels
+
+
+def _codes_with_gaps(column: Column) -> bool:
+    """One gap turns a column of postal codes into floats."""
+    values = column.values
+    if column.declared_label or values.dtype.kind != "f" or not np.isnan(values).any():
+        return False
+    known = values[np.isfinite(values)]
+    return bool(len(known) and known.min() >= 1000 and not np.any(known % 1))
+
+
+def _never_repeats(table: Table) -> bool:
+    """Judged on the first rows alone, and then on all, which few tables get to."""
+    parts = (each.values[:rows] for rows in (1000, None) for each in table.columns)
+    return len(table) >= 20 and all(len(set(part)) == len(part) for part in parts)
 
 
 def _meant_as_numbers(column: Column) -> bool:

@@ -13,6 +13,8 @@ from ..core.arrays import Array, Codes
 
 Label: TypeAlias = str | None
 
+_FLAGS = (("False", "True", None), ("0", "1", None))
+
 
 def is_missing(value: Any) -> bool:
     """None, NaN, NaT and pandas' NA: all but None are known by not being equal to themselves."""
@@ -90,6 +92,14 @@ class Categories:
     @cached_property
     def index(self) -> dict[Label, int]:
         return {label: code for code, label in enumerate(self.labels)}
+
+    def respelt(self, other: "Categories") -> "Categories":
+        """A column of only False and True, where this one has only 0 and 1; or the reverse."""
+        if max(len(self), len(other)) <= 3:
+            for ours, theirs in (_FLAGS, _FLAGS[::-1]):
+                if set(self.labels) <= set(ours) and set(other.labels) <= set(theirs):
+                    return Categories([ours[theirs.index(a)] for a in other.labels], other.counts)
+        return other
 
     def find(self, other: "Categories") -> Codes:
         """The code here of each of the other's labels; -1 for one that is not here."""

@@ -54,6 +54,7 @@ class Schema:
         codes = np.empty((len(table), len(self.labels)), np.int32)
         for c, j in enumerate(self.labels):
             found, rows = factorize(table.columns[j].values)
+            found = self.categories[c].respelt(found)
             known = self.categories[c].find(found)
             if len(table) >= 20 and known.max() < 0:
                 warn(

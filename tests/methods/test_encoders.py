@@ -132,4 +132,4 @@ def test_numbers_pass_through_in_their_place_and_gaps_are_flagged(kind):
 
 def test_a_huge_one_hot_matrix_is_refused_with_its_size():
     with pytest.raises(MemoryError, match=r"2,000\.0 GB.*TargetEncoder"):
-        OneHotEncoder().fit_transform(np.arange(500_000)[:, None])
+        OneHotEncoder(categorical=[0]).fit_transform(np.arange(500_000)[:, None])

@@ -186,3 +186,18 @@ def test_numbers_as_text_stay_numbers_and_a_stray_word_is_named():
         LabelEncoder(categorical=[]).fit({"w": [1.5, 2.5, "oops"]})
     with pytest.warns(UserWarning, match="'w' is mostly numbers"):
         LabelEncoder().fit({"w": [1.5, 2.5, "oops"]})
+
+
+@pytest.mark.parametrize(
+    ("X", "message"),
+    [
+        (
+            {"zip": np.array([10115, 20095, np.nan]), "town": list("abc")},
+            r"\['zip'\] hold long whole",
+        ),
+        (np.arange(40)[:, None], "no label occurs twice"),
+    ],
+)
+def test_a_doubtful_guess_gets_a_warning(X, message):
+    with pytest.warns(UserWarning, match=message):
+        minilee.LabelEncoder().fit(X)

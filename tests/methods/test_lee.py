@@ -215,3 +215,19 @@ def test_progress_goes_to_standard_error_when_asked(capsys):
     LEERegressor(verbose=True).fit(*shops(300))
     printed = capsys.readouterr()
     assert printed.out == "" and printed.err.endswith("fitting LEERegressor: 100%\n")
+
+
+@pytest.mark.parametrize(("trained", "given"), [(bool, int), (int, bool), (bool, float)])
+def test_booleans_and_0_1_stand_for_each_other(trained, given):
+    flags = np.arange(60) % 2
+    model = LEEClassifier(categorical=["x"], random_state=0)
+    model.fit({"x": flags.astype(trained)}, flags.astype(trained))
+    assert model.score({"x": flags.astype(given)}, flags.astype(given)) == 1
+    with pytest.warns(UserWarning, match="none of the classes"):
+        assert model.score({"x": flags}, ["yes"] * 60) == 0
+
+
+def test_deviations_from_the_training_error_alone_come_with_a_warning():
+    X, y = [["a"], ["b"]] * 20, np.arange(40) % 2 + np.sin(np.arange(40)) / 9
+    with pytest.warns(UserWarning, match="far too small"):
+        LEERegressor(prior=False, random_state=0).fit(X, y).predict(X, return_std=True)

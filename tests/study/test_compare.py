@@ -106,3 +106,22 @@ def test_fits_get_one_blas_thread_and_the_user_gets_theirs_back():
         pytest.skip("NumPy has no OpenBLAS within reach here")
     with threadpoolctl.threadpool_limits(2):
         assert parallel.run_all([threads], 1) == [[1]] and threads() == [2]
+
+
+def test_two_groups_give_two_splits_and_no_more():
+    options = {"split_by": np.arange(600) % 2, "methods": "constant", "verbose": False}
+    assert [row["run"] for row in minilee.compare(*customers(), **options).results] == [0, 1]
+
+
+def test_an_outlier_is_named_by_its_row_in_the_whole_table():
+    X, y = customers()
+    y[599] = 1e6
+    printed = repr(minilee.compare(X, y, methods="lee", **SMALL))
+    assert printed.count("wild outlier") == 1 and "in row 599" in printed
+
+
+def test_classes_that_only_the_test_table_has_are_named():
+    X, y, options = {"x": list("ab") * 10}, ["yes", "no"] * 10, {"methods": "constant", **SMALL}
+    with pytest.raises(ValueError, match=r"20 of the 20 test rows.*'Yes'"):
+        minilee.compare(X, y, test=(X, ["Yes", "No"] * 10), **options)
+    assert "such as 'maybe'" in repr(minilee.compare(X, y, test=(X, [*y[1:], "maybe"]), **options))

@@ -140,6 +140,7 @@ def test_an_ambiguous_number_needs_the_decimal_option(read, text, with_point, wi
         ("x\n1,5\n2,25\n", {"x": [1.5, 2.25]}),
         ('x\nNA\n""\n\nIT\n', {"x": ["NA", None, "IT"]}),
         ("full name\nAnn\nLee, Bo\nCy\n", {"full name": ["Ann", "Lee, Bo", "Cy"]}),
+        ("x,y\na,1\nb,2\n,3\n", {"x": ["a", "b", None], "y": [1, 2, 3]}),
         ("x,y\nBP,1\nShell,2\nTotal,4\n", {"x": ["BP", "Shell", "Total"], "y": [1, 2, 4]}),
     ],
 )
@@ -181,6 +182,8 @@ FAULTS = [
     ('a,b\n1,"x\n' + "2,y\n" * 50_000, {}, "line 2 has an unclosed quote"),
     ('T\n\na,b\n"x\ny",1\n\nz,2\nw,oops\n', {}, "line 8, column 'b': 'oops'"),
     ("a,b\nx,1\ny,2\nTotal,3\n", {}, "line 4.*row of totals"),
+    ("a,b\nx,1\ny,2\nTotal,3\n", {"categorical": "a"}, "line 4.*row of totals"),
+    ("a,b\n" + "x,2\n" * 6 + ",12\n", {}, "line 8.*row of totals"),
     (column(["1.5", "2.5", "3,5"]), {}, "line 4, column 'x': '3,5'.*decimal point"),
     (column(["1.5"]), {"decimal": ","}, "line 2, column 'x': '1.5'.*decimal comma"),
     (column(["1.5", "unknown", "unknown"]), {}, "line 3.*--missing unknown"),

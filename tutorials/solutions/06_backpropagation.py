@@ -77,7 +77,8 @@ fig, ax = plt.subplots(figsize=(9.5, 2.9))
 names, rules = ["x", "z", "a", "ŷ", "L"], ["dense: 2x + 1", "ELU", "dense: 3a − 4", "(ŷ − 4)²"]
 forward = [each.item() for each in values[1:]] + [tiny_loss]
 backward = [each.item() for each in gradients] + [1]
-for height, row, prefix, colour in ((1, forward, "", "C0"), (0, backward, "d_", "C1")):
+blue, orange = plots.PALETTE[:2]
+for height, row, prefix, colour in ((1, forward, "", blue), (0, backward, "d_", orange)):
     box = {"boxstyle": "round,pad=0.45", "fc": (colour, 0.2), "ec": colour}
     for i, (name, number) in enumerate(zip(names, row, strict=True)):
         ax.text(i, height, f"{prefix}{name} = {number:g}", ha="center", va="center", bbox=box)
