@@ -169,19 +169,19 @@ draw_map(nets[0].layers[0].C.value[v.encode(airports["code"])], "Learned with Di
 #
 # The hotel wants to forecast the prices of *the next two months'* stays. `compare` runs several
 # methods on the same splits and gives them the same hidden layers. Among them, `target` is lesson
-# 2's smoothed out-of-fold encoder, and `ridge` is lesson 3's MORALS with smoothed means. As in the
+# 2's smoothed out-of-fold encoder, and `lee-prior` is lesson 10's model. As in the
 # paper, the count of parameters leaves out an encoder's own table.
 
 # %%
 hotel, price = datasets.hotel_rates()
 labels = [name for name, column in hotel.items() if column.dtype == object]
-methods = ["constant", "label", "target", "one-hot", "ridge", "lee-prior"]
+methods = ["constant", "label", "target", "one-hot", "morals", "lee-prior"]
 common = {"methods": methods, "hidden": (16,), "verbose": False}
 at_random = compare(hotel, price, categorical=labels, splits=3, **common)
 print(at_random)
 
 # %% [markdown]
-# LEE with a prior leads, and the additive `ridge` has twice its error, so there are interactions to
+# LEE with a prior leads, and the additive MORALS has twice its error, so there are interactions to
 # be found. It is tempting to stop here. But each of those test stays had training stays *on the
 # same day*, and next month's stays will not. A test should be to the training rows what the real
 # task will be to your data.
@@ -339,7 +339,7 @@ assert abs(nets[0].n_parameters / fits[0].n_parameters_ - 0.2) < 0.03
 first, dated, weeks = (
     dict(zip(methods, losses_of(each).mean(axis=1), strict=True)) for each in tests.values()
 )
-assert at_random.ranking[0] == "lee-prior" and 1.8 < first["ridge"] / first["lee-prior"] < 2.3
+assert at_random.ranking[0] == "lee-prior" and 1.8 < first["morals"] / first["lee-prior"] < 2.3
 assert np.array_equal(late, future_rows(dates.astype(int), 62)) and str(dates[0]) == "2016-07-02"
 assert 35 < dated["lee-prior"] / first["lee-prior"] < 50 and by_date.ranking[0] == "label"
 assert 8 < dated["lee-prior"] / weeks["lee-prior"] < 10.5
