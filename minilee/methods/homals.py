@@ -78,7 +78,7 @@ class HOMALS(Method):
         max_iter = whole_number("max_iter", self.max_iter)
         schema, x = Schema.learn(X, self.categorical)
         scale, counts = Scale.of(x.numbers), [each.counts for each in schema.categories]
-        x = Mixed(np.asfortranarray(x.codes, np.intp), scale.apply(x.numbers))
+        x = Mixed(x.codes, scale.apply(x.numbers))
         most = min(len(x) - 1, sum(len(each) - 1 for each in counts) + x.numbers.shape[1])
         if p > most:
             raise ValueError(
@@ -96,11 +96,10 @@ class HOMALS(Method):
         Z = np.linalg.qr(Z - Z.mean(axis=0))[0] * np.sqrt(len(x))
         tables, loadings = _centroids(x, counts, Z)
         stacked = np.vstack([*tables, loadings])
-        Z = Z * np.where(stacked[np.abs(stacked).argmax(axis=0), np.arange(p)] < 0, -1, 1)
-        tables, loadings = _centroids(x, counts, Z)
+        signs = np.where(stacked[np.abs(stacked).argmax(axis=0), np.arange(p)] < 0, -1, 1)
+        Z, loadings, tables = Z * signs, loadings * signs, [C * signs for C in tables]
         measures = [n @ C**2 / len(x) for n, C in zip(counts, tables, strict=True)] + [*loadings**2]
-        keys = [*schema.label_keys, *(schema.keys[j] for j in schema.numbers)]
-        keys += [f"{schema.keys[schema.numbers[c]]}_missing" for c in schema.flagged]
+        keys = schema.label_keys + schema.number_names(schema.keys)
         return {
             "_schema": schema,
             "_scale": scale,

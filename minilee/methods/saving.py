@@ -106,7 +106,8 @@ def load(path: str | os.PathLike[str]) -> Any:
     with open(path, "rb") as file:
         try:
             archive = zipfile.ZipFile(file)
-            header = json.loads(_member(archive, "model.json"))
+            text = _member(archive, "model.json")
+            header = json.loads(text)
             version = header["version"] + 0 if header["format"] == FORMAT else 0
         except Exception:  # zipfile, json and struct each have errors of their own
             version = 0
@@ -118,7 +119,6 @@ def load(path: str | os.PathLike[str]) -> Any:
                 f"up to {VERSION}): upgrade minilee"
             )
         try:
-            text = _member(archive, "model.json")
             return _rebuild(json.loads(text, object_hook=lambda each: _restored(archive, each)))
         except Exception as error:
             raise ValueError(f"{path} is damaged ({error}): restore it, or fit again") from error

@@ -130,18 +130,18 @@ def morals(setup: Setup) -> Fitted:
     return Fitted(model.predict, _additive_parameters(model._schema), model.quantifications_)
 
 
-def ridge(setup: Setup) -> Fitted:
-    """The MORALS sweep with shrunken means; the held-out rows choose how much to shrink."""
+def _ridge_on(X: Table, y: Array, setup: Setup) -> Callable[[float], Fitted]:
+    """Read these rows once, to fit them with any shrinkage."""
+    schema, x = Schema.learn(X, setup.categorical)
+    scale, y_scale = Scale.of(x.numbers), Scale.of(y)
+    numbers, t = scale.apply(x.numbers), y_scale.apply(y)
 
-    def fit(rows: Array | slice, shrinkage: float) -> Fitted:
+    def fit(shrinkage: float) -> Fitted:
         setup.watch(0)
-        schema, x = Schema.learn(setup.X[rows], setup.categorical)
-        scale, y_scale = Scale.of(x.numbers), Scale.of(setup.y[rows])
         variables = [
             Variable(codes.astype(np.intp), each.counts, shrinkage=shrinkage)
             for codes, each in zip(x.codes.T, schema.categories, strict=True)
         ]
-        numbers, t = scale.apply(x.numbers), y_scale.apply(setup.y[rows])
         found = sweep_until_still(
             variables, [0] * len(variables), numbers, t, tol=1e-4, max_iter=200
         )
@@ -155,15 +155,20 @@ def ridge(setup: Setup) -> Fitted:
 
         return Fitted(predict, _additive_parameters(schema))
 
+    return fit
+
+
+def ridge(setup: Setup) -> Fitted:
+    """The MORALS sweep with shrunken means; the held-out rows choose how much to shrink."""
+    X, y, shrinkage = setup.X, setup.y, 3.0
     held_out, _ = setup.held_out()
-
-    def error(shrinkage: float) -> float:
-        predicted = fit(~held_out, shrinkage).predict(setup.X[held_out])
-        return float(np.mean((predicted - setup.y[held_out]) ** 2))
-
-    return fit(
-        slice(None), min((0.1, 0.3, 1, 3, 10, 30, 100, 1000), key=error) if held_out.any() else 3
-    )
+    if held_out.any():
+        fit, X_held, y_held = _ridge_on(X[~held_out], y[~held_out], setup), X[held_out], y[held_out]
+        shrinkage = min(
+            (0.1, 0.3, 1, 3, 10, 30, 100, 1000),
+            key=lambda each: np.mean((fit(each).predict(X_held) - y_held) ** 2),
+        )
+    return _ridge_on(X, y, setup)(shrinkage)
 
 
 def lee(prior: bool, setup: Setup) -> Fitted:

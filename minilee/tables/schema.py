@@ -73,7 +73,7 @@ class Schema:
     def label_keys(self) -> list[Key]:
         return [self.keys[j] for j in self.labels]
 
-    def number_names(self, names: list[str]) -> list[str]:
+    def number_names(self, names: list[Any]) -> list[Any]:
         """A name for each column of `numbers`, given one for each column of the table."""
         plain = [names[j] for j in self.numbers]
         return plain + [f"{plain[c]}_missing" for c in self.flagged]
@@ -88,7 +88,7 @@ class Schema:
             columns = dict(zip(table.names, table.columns, strict=True))
             for name in self.names:
                 if name not in columns:
-                    hint = no_such_column(str(name), [str(each) for each in table.names])
+                    hint = no_such_column(name, table.names)
                     raise ValueError(f"X lacks a column that was there in training: {hint}")
             return Table(self.names, [columns[name] for name in self.names])
         if len(table.columns) != len(self.keys):
