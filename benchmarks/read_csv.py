@@ -6,13 +6,12 @@ Each size is read in a fresh process, so that its peak memory is its own. Needs 
 import argparse
 import multiprocessing
 import random
-import resource
-import sys
 import tempfile
-import time
 from pathlib import Path
 
-from minilee.tables.csv_reader import read_csv
+from measuring import peak_gigabytes, timed
+
+from minilee import read_csv
 
 
 def write_table(path: Path, n_rows: int) -> None:
@@ -32,11 +31,7 @@ def write_table(path: Path, n_rows: int) -> None:
 
 def measure(path: Path) -> tuple[float, float]:
     """Seconds to read the file, and the peak megabytes of the whole process."""
-    start = time.perf_counter()
-    read_csv(path)
-    seconds = time.perf_counter() - start
-    peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return seconds, peak * (1 if sys.platform == "darwin" else 1024) / 1e6
+    return timed(read_csv, path)[0], 1000 * peak_gigabytes()
 
 
 def main() -> None:

@@ -126,9 +126,13 @@ def _scatter(
         rows = groups == group
         ax.scatter(x[rows], y[rows], s=sizes[rows], **look)
         handles.append(ax.scatter([], [], s=36, **look))
-    legend = ax.legend(handles, ["-"] * len(names), title=literal(name) if name else None)
-    for text, group in zip(legend.get_texts(), names, strict=True):
-        text.set_text(literal(group))  # set late: a legend drops names that start with _
+    _legend(ax, handles, [literal(group) for group in names], literal(name) if name else None)
+
+
+def _legend(ax: "Axes", handles: list[Any], names: list[str], title: str | None = None) -> None:
+    legend = ax.legend(handles, ["-"] * len(names), title=title)
+    for text, name in zip(legend.get_texts(), names, strict=True):
+        text.set_text(name)  # set late: a legend drops names that start with _
 
 
 def _ellipses(ax: "Axes", points: Array, covariances: Array) -> None:
@@ -238,8 +242,7 @@ def learning_curves(history: Any, *, ax: "Axes | None" = None) -> "Axes":
                 look: Any = {"color": PALETTE[i % 8], "marker": "o" * (len(losses) < 15)}
                 lines += ax.plot(np.arange(1, len(losses) + 1), losses, dashes, **look)
                 names.append(f"{literal(name)}, {part}" if name != "" else part)
-    for text, name in zip(ax.legend(lines, ["-"] * len(lines)).get_texts(), names, strict=True):
-        text.set_text(name)
+    _legend(ax, lines, names)
     epochs = any(hasattr(each, "train_loss") for each in several.values())
     ax.set(xlabel="epoch" if epochs else "sweep", ylabel="loss per row")
     ax.locator_params(axis="x", integer=True)

@@ -128,15 +128,6 @@ class OneHotEncoder(Columnwise):
         labels = dict(zip(schema.label_keys, (c.labels for c in schema.categories), strict=True))
         return {"_schema": schema, "_dropped": int(self.drop == "first"), "categories_": labels}
 
-    def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit, and return G. If G is refused for its size, the earlier fit stays."""
-        before = self.__dict__
-        try:
-            return super().fit_transform(X, y)
-        except BaseException:
-            self.__dict__ = before
-            raise
-
     def _transform(self, X: Any) -> Array:
         x = self._schema.read(X)
         widths = [len(categories) - self._dropped for categories in self._schema.categories]

@@ -58,8 +58,13 @@ class Method:
         return self._in_container(self._transform(X), X)
 
     def fit_transform(self, X: Any, y: Any = None) -> Any:
-        """Fit, and return the training rows as numbers."""
-        return self.fit(X, y).transform(X)
+        """Fit, and return the training rows as numbers. If either step fails, nothing changes."""
+        before = self.__dict__
+        try:
+            return self.fit(X, y).transform(X)
+        except BaseException:
+            self.__dict__ = before
+            raise
 
     def get_feature_names_out(self, input_features: Any = None) -> Array:
         """A name for each column of `transform`."""

@@ -72,6 +72,10 @@ def class_indicators(codes: Codes, n_classes: int) -> Array:
     return (codes[:, None] == ([1] if n_classes == 2 else np.arange(n_classes))).astype(float)
 
 
+def _row_order(n: int, shuffle: bool, random_state: Any) -> Codes:
+    return generator(random_state).permutation(n) if shuffle else np.arange(n)
+
+
 def _totals(codes: Codes, Y: Array, k: int) -> tuple[Array, Array]:
     """S and n for each category."""
     return category_sums(codes, Y, k), np.bincount(codes, minlength=k)[:, None]
@@ -134,8 +138,7 @@ class TargetEncoder(_MeanEncoder):
         columns, n = list(zip(x.codes.T, sizes, strict=True)), len(Y)
         if self.cv is None or n == 1:
             return [self._table(codes, Y, k)[codes] for codes, k in columns]
-        order = generator(self.random_state).permutation(n) if self.shuffle else np.arange(n)
-        folds = np.array_split(order, min(self.cv, n))
+        folds = np.array_split(_row_order(n, self.shuffle, self.random_state), min(self.cv, n))
         return [out_of_fold(codes, Y, k, self.smoothing, folds) for codes, k in columns]
 
 
@@ -243,9 +246,7 @@ class CatBoostEncoder(_MeanEncoder):
 
     def _training_rows(self, x: Mixed, Y: Array, sizes: list[int]) -> list[Array]:
         mean, blocks = Y.mean(axis=0), []
-        time = (
-            generator(self.random_state).permutation(len(Y)) if self.shuffle else np.arange(len(Y))
-        )
+        time = _row_order(len(Y), self.shuffle, self.random_state)
         for codes in x.codes.T:
             order = time[np.argsort(codes[time], kind="stable")]  # by category, then by time
             first = np.searchsorted(codes[order], codes[order])

@@ -27,7 +27,7 @@ def position(table: Table, key: Any) -> int:
         return int(key) % width
     if is_integer or table.names is None:
         raise ValueError(f"there is no column {key!r}: use a position from 0 to {width - 1}")
-    raise ValueError(no_such_column(key, [str(name) for name in table.names]))
+    raise ValueError(no_such_column(key, table.names))
 
 
 def label_positions(table: Table, categorical: Any, ordinal: Iterable[Any] = ()) -> list[int]:
@@ -48,35 +48,38 @@ def label_positions(table: Table, categorical: Any, ordinal: Iterable[Any] = ())
 def _guess(table: Table, kinds: list[str], named: set[int]) -> list[int]:
     wanted = "integer" if set(kinds) == {"integer"} else "label"
     labels = [j for j, kind in enumerate(kinds) if kind == wanted or j in named]
-    unnamed = [j for j in range(len(kinds)) if j not in named]
-    integers = [table.keys[j] for j in unnamed if kinds[j] == "integer"]
-    if integers and table.names:
-        read_as, change = ("labels", "drop") if wanted == "integer" else ("numbers", "add")
-        warn(
-            f"the integer columns {integers} were read as {read_as}. To confirm that, pass "
-            f"categorical={[table.keys[j] for j in labels]}; to change it, {change} their names"
-        )
-    gappy = [table.keys[j] for j in unnamed if _codes_with_gaps(table.columns[j])]
-    if gappy and table.names:
-        warn(
-            f"the columns {gappy} hold long whole numbers and gaps, and were read as numbers. To "
-            f"confirm that, pass categorical={[table.keys[j] for j in labels]}; if they are codes, "
-            "add their names"
-        )
-    if wanted == "integer" and not (table.names or named) and _never_repeats(table):
+    guessed = [j for j in range(len(kinds)) if j not in named]
+    if table.names:
+        confirm = f"To confirm that, pass categorical={[table.keys[j] for j in labels]}"
+        if integers := [table.keys[j] for j in guessed if kinds[j] == "integer"]:
+            read_as, change = ("labels", "drop") if wanted == "integer" else ("numbers", "add")
+            warn(
+                f"the integer columns {integers} were read as {read_as}. {confirm}; "
+                f"to change it, {change} their names"
+            )
+        if gappy := [table.keys[j] for j in guessed if _codes_with_gaps(table.columns[j])]:
+            warn(
+                f"the columns {gappy} hold long whole numbers and gaps, and were read as numbers. "
+                f"{confirm}; if they are codes, add their names"
+            )
+    elif wanted == "integer" and not named and _never_repeats(table):
         warn(
             "every column is integer, so all were read as labels, but no label occurs twice. "
             "If they are numbers, pass categorical=[]"
         )
     for j in labels:
-        first = table.columns[j].values[:1000]
-        fractions = sum(isinstance(value, float) and value % 1 > 0 for value in first)
-        if j not in named and not table.columns[j].declared_label and fractions > len(first) / 2:
+        if j not in named and _mostly_fractions(table.columns[j]):
             warn(
                 f"column {table.keys[j]!r} is mostly numbers, but holds text too and was read as "
                 "labels: correct the text, or confirm it with categorical=[...]"
             )
     return labels
+
+
+def _mostly_fractions(column: Column) -> bool:
+    first = column.values[:1000]
+    fractions = sum(isinstance(value, float) and value % 1 > 0 for value in first)
+    return not column.declared_label and fractions > len(first) / 2
 
 
 def _codes_with_gaps(column: Column) -> bool:
