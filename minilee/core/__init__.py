@@ -1,5 +1,11 @@
 """The paper, equations (1) to (5), with every backward pass written by hand.
 
+    (1)  x = G c                                       one number for each category
+    (2)  X = G C                                       p numbers for each category
+    (3)  y = b_0 + elu(sum_j G_j C_j W_j + w_0) b      LEE
+    (4)  y = b_0 + elu(sum_j G_j W_j + w_0) b          one-hot
+    (5)  x_i = C[v[a_i]]                               (2), as a lookup
+
 Read the files in this order:
 
     vocabulary   labels become row numbers, v[a]

@@ -107,7 +107,7 @@ def train(
 
     loss = 1.0
     for epoch in range(epochs):
-        # Squared error is 2 s^2 times the log likelihood, so the KL term is scaled to match.
+        # Squared error is -2 s^2 times the log likelihood, so the KL term is scaled to match.
         strength = 2 * loss if isinstance(net.loss, SSE) else 1.0
         for layer in noisy:
             layer.strength = strength * min(1, (epoch + 1) / max(warm_up * epochs, 1))

@@ -65,7 +65,7 @@ def table_1(result: Comparison) -> str:
     seeds, settings = len(result._splits), recipe.Settings()
     notes = [
         f"Ours is the median over {seeds} seed{'s' * (seeds > 1)}. The paper gives no optimiser or "
-        f"stopping rule. Its three networks all use Adam at {recipe.PLAIN_RATE}, batches of "
+        f"stopping rule. We give its three networks Adam at {recipe.PLAIN_RATE}, batches of "
         f"{settings.batch_size}, and the epoch that did best on {recipe.HELD_OUT:.0%} of the "
         "training half, held out. lee-prior is minilee's default model: a prior on C, "
         "p = 4 and wider layers.",
