@@ -15,7 +15,7 @@ from measuring import in_new_process, peak_gigabytes, print_header, print_row, t
 import minilee
 from minilee.core import train
 from minilee.methods.lee import network
-from minilee.parallel import cores
+from minilee.util.parallel import cores
 
 LARGE = (1_000_000, 10_000, 200)  # categories
 
@@ -88,7 +88,7 @@ def start_up():
 
 
 def several_cores():
-    from minilee.study.paper import reproduce
+    from minilee.commands.study.paper import reproduce
 
     X, y = minilee.datasets.hotel_rates()
     models = {n: minilee.LEERegressor(n_jobs=n, verbose=False, random_state=0) for n in (1, None)}

@@ -5,7 +5,7 @@ import csv
 import numpy as np
 
 import minilee
-from minilee.cli import main
+from minilee.commands.cli import main
 
 
 def test_fit_with_its_defaults_checks_itself_and_predicts_new_rows(tmp_path, monkeypatch):

@@ -21,23 +21,16 @@ from minilee.core.jit import compiled
 ROOT = Path(__file__).parents[1]
 MAY_IMPORT = {
     "core": set(),
+    "util": {"core"},
     "fused": {"core"},
-    "output": {"files"},
-    "tables": {"core", "output"},
+    "storage": {"core", "util"},
+    "tables": {"core", "util"},
+    "evaluation": {"core", "tables"},
+    "methods": {"core", "util", "fused", "storage", "tables", "evaluation"},
+    "datasets": {"core", "tables", "evaluation", "methods"},
+    "plots": {"core", "util", "tables", "methods"},
     "exercises": {"core", "methods"},
-    "teaching": {"exercises", "files", "output"},
-    "methods": {
-        "archive",
-        "core",
-        "evaluation",
-        "fused",
-        "tables",
-        "output",
-        "files",
-        "legacy",
-        "parallel",
-        "progress",
-    },
+    "course": {"core", "util", "tables", "evaluation", "methods", "datasets", "exercises"},
 }
 
 
@@ -72,6 +65,19 @@ def test_imports_point_one_way(package):
     for module in (name for name in SOURCES if name.startswith(f"minilee.{package}")):
         used = {name.split(".")[1] for name in imported_by(module) - {"minilee"}}
         assert used <= MAY_IMPORT[package] | {package}, module
+
+
+def test_every_package_has_its_place_and_is_installed():
+    packages = {name for name, path in SOURCES.items() if path.name == "__init__.py"}
+    top = {name.split(".")[1] for name in packages - {"minilee"}}
+    assert top == {*MAY_IMPORT, "commands"}  # the commands may import any of the others
+    assert packages <= set((ROOT / "setup.cfg").read_text().split())
+
+
+def test_what_the_methods_share_imports_none_of_them():
+    for module in (name for name in SOURCES if name.startswith("minilee.methods.common")):
+        methods = {name for name in imported_by(module) if name.startswith("minilee.methods.")}
+        assert all(name.startswith("minilee.methods.common") for name in methods), module
 
 
 def test_there_is_no_import_circle():

@@ -140,8 +140,8 @@ class _Trial:
         self.noise = rng.standard_normal((len(rows), total_noise_width(layer)))
         deal_noise(layer, self.noise)
         held = [each for _, part in parts(layer) for each in getattr(part, "__dict__", {}).values()]
-        dice = [each.bit_generator for each in held if isinstance(each, np.random.Generator)]
-        self.dice = [(each, each.state) for each in dice]
+        generators = [each.bit_generator for each in held if isinstance(each, np.random.Generator)]
+        self.generators = [(each, each.state) for each in generators]
         self.upstream = rng.standard_normal(np.shape(self.forward()))
         if abs(self.loss() - self.loss()) > 1e-9 * abs(self.loss()):
             raise ValueError(
@@ -192,7 +192,7 @@ class _Trial:
         )
 
     def forward(self) -> Array:
-        for generator, state in self.dice:
+        for generator, state in self.generators:
             generator.state = state
         x = self.input.value if self.input.value.size else self.x
         return self.layer.forward(copy.deepcopy(x))  # the layer may work in place

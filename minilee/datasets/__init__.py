@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
-from ..methods.protocol import whole_number
+from ..methods.common.protocol import whole_number
 from ..tables.columns import library_of
 
 __all__ = ["airport_miles", "airports", "hotel_rates", "simulation", "simulation_mean", "split"]

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from ..core.arrays import Array, Codes
-from ..methods.sweeps import monotone_fit
+from ..methods.scaling.sweeps import monotone_fit
 from .checker import Case, Exercise
 
 

@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from ..core.arrays import Array
-from ..methods.quantifications import Quantifications
-from ..tables.containers import library_of
+from ..methods.common.quantifications import Quantifications
+from ..tables.columns import library_of
 from ..tables.labels import as_label, sorted_labels
 from .common import (
     PALETTE,

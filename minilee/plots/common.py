@@ -7,7 +7,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from ..core.arrays import Array, Codes
-from ..output.names import abbreviated, display
+from ..util.names import abbreviated, display
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes

@@ -9,18 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from ..core.arrays import Array
-from .columns import Column, as_column, as_numbers, library_of, refuse_lazy
-
-__all__ = [
-    "Column",
-    "Key",
-    "Table",
-    "as_column",
-    "as_numbers",
-    "as_record",
-    "as_table",
-    "library_of",
-]
+from .columns import Column, as_column, library_of, refuse_lazy
 
 Key: TypeAlias = str | int  # a column's name, or its position where there are no names
 

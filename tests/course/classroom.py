@@ -6,7 +6,7 @@ from contextlib import redirect_stderr, redirect_stdout
 from io import StringIO
 from types import SimpleNamespace
 
-from minilee.cli import main
+from minilee.commands.cli import main
 from minilee.exercises.checker import EXERCISES
 
 START = "import numpy as np\nfrom minilee.exercises import check"

@@ -17,8 +17,8 @@ from types import SimpleNamespace
 import jupytext
 import pytest
 
-from minilee.cli import main
-from minilee.teaching.site import lesson, pages
+from minilee.commands.cli import main
+from minilee.course.site import lesson, pages
 
 pytestmark = pytest.mark.slow
 PYODIDE = Path(sys.prefix) / "pyodide"

@@ -12,9 +12,9 @@ import numpy as np
 import pytest
 
 from minilee import exercises
+from minilee.course import notebooks
 from minilee.exercises import Exercise
 from minilee.exercises.checker import EXERCISES, judge
-from minilee.teaching import notebooks
 
 MISTAKES = [
     pytest.param(exercise, hint, id=f"{name}-{i}")

@@ -7,9 +7,9 @@ from types import SimpleNamespace
 
 import pytest
 
+from minilee.course.answers import checks_in, deleted_checks, exercises_of
+from minilee.course.notebooks import code_cells, lessons
 from minilee.exercises.checker import COURSE
-from minilee.teaching.answers import checks_in, deleted_checks, exercises_of
-from minilee.teaching.notebooks import code_cells, lessons
 
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
 cell, hand_in, mark = helpers.cell, helpers.hand_in, helpers.mark

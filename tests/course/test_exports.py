@@ -9,7 +9,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from minilee.teaching import exports, notebooks
+from minilee.course import exports, notebooks
 
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
 ONE, TWO = (path.read_bytes() for path in notebooks.lessons()[:2])

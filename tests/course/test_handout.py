@@ -11,9 +11,9 @@ from pathlib import Path
 import nbformat
 import pytest
 
-from minilee.cli import main
-from minilee.teaching import handout
-from minilee.teaching.wheel import NAME as WHEEL
+from minilee.commands.cli import main
+from minilee.course import handout
+from minilee.course.wheel import NAME as WHEEL
 
 ROOT = Path(__file__).parents[2]
 NOTEBOOKS = sorted((ROOT / "tutorials").glob("*.ipynb"))
@@ -130,7 +130,7 @@ def test_a_wheel_made_from_the_sdist_hands_out_the_notebooks_and_no_answers(tmp_
     # The site's wheel, made by that installed copy, is the same package, and pip accepts it.
     python(
         tmp_path / "installed",
-        "from minilee.teaching import wheel; open('../' + wheel.NAME, 'wb').write(wheel.wheel())",
+        "from minilee.course import wheel; open('../' + wheel.NAME, 'wb').write(wheel.wheel())",
     )
     pip = ["install", "--no-index", "--no-deps", "--no-compile", "--target", "again", WHEEL]
     subprocess.run([sys.executable, "-m", "pip", *pip], cwd=tmp_path, check=True)

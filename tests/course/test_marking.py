@@ -20,10 +20,10 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from minilee.course import notebooks
+from minilee.course.unseen import grade, unseen_cases
 from minilee.exercises import check, lesson_11, results, summary
 from minilee.exercises.checker import COURSE, EXERCISES, judge
-from minilee.teaching import notebooks
-from minilee.teaching.unseen import grade, unseen_cases
 
 ROOT = Path(__file__).parents[2]
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
@@ -234,13 +234,13 @@ def no_space(*arguments, **options):
 
 
 @pytest.mark.parametrize(
-    "where", ["shutil.copyfile", "tempfile.mkdtemp", "minilee.teaching.sitting.check_space"]
+    "where", ["shutil.copyfile", "tempfile.mkdtemp", "minilee.course.sitting.check_space"]
 )
 def test_a_full_disk_is_an_error_and_the_old_marks_stay(tmp_path, monkeypatch, where):
     hand_in(tmp_path / "class" / "a" / "01.ipynb", "raise OSError", START, cell("encode"))
     (tmp_path / "class" / "a" / "helper.py").touch()
     (tmp_path / "marks.csv").write_text("old")
-    monkeypatch.setattr("minilee.cli.mark.check_outputs", lambda *given: None)
+    monkeypatch.setattr("minilee.commands.cli.mark.check_outputs", lambda *given: None)
     monkeypatch.setattr(where, no_space)
     result = mark(tmp_path / "class")
     assert result.code == 2 and "no space left" in result.errors and "TMPDIR" in result.errors

@@ -7,11 +7,11 @@ import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
-from minilee.cli import main
+from minilee.commands.cli import main
+from minilee.course.site import formulas
+from minilee.course.site.runner import LONGEST, Session
 from minilee.exercises import check, checker
 from minilee.exercises.limit import Endless, traced
-from minilee.teaching.site import formulas
-from minilee.teaching.site.runner import LONGEST, Session
 
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "tutorials").glob("*.ipynb"))
 CHECK = 'check("count_categories", f)'

@@ -20,7 +20,7 @@ from minilee import AdditiveClassifier, AdditiveRegressor, plots
 from minilee.core import Mixed
 from minilee.core.target import Target
 from minilee.methods.additive import equations
-from minilee.methods.additive.model import Model
+from minilee.methods.additive.fitted import AdditiveModel
 from minilee.methods.additive.tariff import fit_variance
 
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -292,10 +292,12 @@ def test_the_variance_model_finds_noisy_rows_and_survives_as_plain_data():
     x = Mixed(rng.integers([3, 40], size=(3000, 2)), rng.normal(size=(3000, 1)))
     variance = np.where(x.codes[:, 0] == 0, 9, 1)
     plain = fit_variance(x, Target(rng.normal(0, np.sqrt(variance)) ** 2), [3, 50]).plain()
-    assert_allclose(np.exp(Model.from_plain(plain, [3, 50], 1).link(x))[:, 0], variance, rtol=0.25)
+    assert_allclose(
+        np.exp(AdditiveModel.from_plain(plain, [3, 50], 1).link(x))[:, 0], variance, rtol=0.25
+    )
     for sizes, width in ([3, 49], 1), ([3, 50], 0):
         with pytest.raises(ValueError, match="do not agree"):
-            Model.from_plain(plain, sizes, width)
+            AdditiveModel.from_plain(plain, sizes, width)
 
 
 @pytest.mark.slow

@@ -194,7 +194,7 @@ def test_an_interrupted_fit_leaves_the_earlier_model(model, monkeypatch):
 
     X, y = shops(300)
     before = model.predict(X)
-    monkeypatch.setattr("minilee.progress.Progress.__call__", interrupt)
+    monkeypatch.setattr("minilee.util.progress.Progress.__call__", interrupt)
     with pytest.raises(KeyboardInterrupt):
         model.fit({"other": X["shop"]}, y)
     assert_array_equal(model.predict(X), before)

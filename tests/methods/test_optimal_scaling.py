@@ -8,8 +8,9 @@ import pytest
 from numpy.testing import assert_allclose
 from scipy.optimize import nnls
 
-from minilee import HOMALS, MORALS, PRINCALS, LEERegressor, order_indicators, progress, read_csv
-from minilee.methods import burt, directions
+from minilee import HOMALS, MORALS, PRINCALS, LEERegressor, order_indicators, read_csv
+from minilee.methods.scaling import burt, directions
+from minilee.util import progress
 
 REFERENCE = Path(__file__).parents[1] / "reference"
 

@@ -18,9 +18,10 @@ from sklearn.linear_model import Ridge
 from sklearn.pipeline import make_pipeline
 
 import minilee
-from minilee import cli
+from minilee.__main__ import main
 from minilee.exercises.checker import EXERCISES
 
+cli = sys.modules[main.__module__]
 first = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("record.py"))))
 
 LEVELS = (0.3, 0.5, 0.9, 0.97, 0.999)

@@ -16,7 +16,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 from minilee import LabelEncoder, LEEClassifier, LEERegressor
-from minilee.tables.containers import as_column, as_table
+from minilee.tables.columns import as_column
+from minilee.tables.containers import as_table
 from minilee.tables.labels import as_label, factorize
 from minilee.tables.targets import class_target
 

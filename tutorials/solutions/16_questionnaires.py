@@ -13,9 +13,8 @@ import warnings
 import matplotlib.pyplot as plt
 import numpy as np
 
-from minilee import PRINCALS, plots
+from minilee import PRINCALS, monotone_fit, plots
 from minilee.exercises import check, summary
-from minilee.methods.sweeps import monotone_fit
 
 plt.rcParams.update({"figure.dpi": 90, "figure.constrained_layout.use": True})
 plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)

@@ -49,7 +49,7 @@ class Block:
         return other.gathered(self.gathered(table).T).T
 
 
-class Design:
+class DesignMatrix:
     """The blocks of G side by side. The first is the intercept: a column of one category."""
 
     def __init__(self, n: int) -> None:

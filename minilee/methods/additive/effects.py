@@ -9,12 +9,12 @@ import numpy as np
 from ...core import Mixed
 from ...core.arrays import Array
 from ...tables.schema import Schema
-from ..effects import REACH, Effects, mean_of
-from .model import Model
+from ..common.effects import Z_90, Effects, mean_of
+from .fitted import AdditiveModel
 
 
 def tariff_effects(
-    model: Model, schema: Schema, classes: Array | None, j: int, reference: Any = None
+    model: AdditiveModel, schema: Schema, classes: Array | None, j: int, reference: Any = None
 ) -> Effects:
     """Of the table's column j. With a link they are factors, on the mean or on a class's odds."""
     effects = _on_the_link(model, schema, classes, j)
@@ -22,7 +22,7 @@ def tariff_effects(
     if reference is not None:
         shares = _shares_of(reference, model, schema, j)
         values = values - mean_of(values, shares)
-    reach = REACH * np.column_stack([each.deviations(shares) for each in model.columns[j].spreads])
+    reach = Z_90 * np.column_stack([each.deviations(shares) for each in model.columns[j].spreads])
     if classes is None:
         values, reach = values[:, 0], reach[:, 0]
     elif len(classes) == 2:
@@ -33,7 +33,7 @@ def tariff_effects(
 
 
 def averaged_effects(
-    model: Model, schema: Schema, classes: Array | None, j: int, x: Mixed
+    model: AdditiveModel, schema: Schema, classes: Array | None, j: int, x: Mixed
 ) -> Effects:
     """The mean prediction over the rows x with column j set to each value, against their mean."""
     if model.loss == "squared":
@@ -45,7 +45,7 @@ def averaged_effects(
         """An effect moves the mean of all by its share, times the slope of its own prediction."""
         pulls = shares[:, None] * slopes + 1e-300
         pairs = zip(column.spreads, pulls.T, strict=True)
-        return REACH * np.column_stack([each.deviations(pull / pull.sum()) for each, pull in pairs])
+        return Z_90 * np.column_stack([each.deviations(pull / pull.sum()) for each, pull in pairs])
 
     if classes is None:
         factors = np.exp(c) / mean_of(np.exp(c), shares)
@@ -74,7 +74,7 @@ def averaged_effects(
     return replace(effects, values=values, low=values - down, high=values + up, is_factor=False)
 
 
-def _on_the_link(model: Model, schema: Schema, classes: Array | None, j: int) -> Effects:
+def _on_the_link(model: AdditiveModel, schema: Schema, classes: Array | None, j: int) -> Effects:
     """With values of shape (k, outputs), and as yet no bounds."""
     column = model.columns[j]
     term, exposure = column.terms[0], None if column.exposure is None else column.exposure.copy()
@@ -88,7 +88,7 @@ def _on_the_link(model: Model, schema: Schema, classes: Array | None, j: int) ->
     return Effects(schema.keys[j], labels, counts, values, values, values, *form)
 
 
-def _shares_of(reference: Any, model: Model, schema: Schema, j: int) -> Array:
+def _shares_of(reference: Any, model: AdditiveModel, schema: Schema, j: int) -> Array:
     """Its share of each row of the column's table: all of one category, or parts of two knots."""
     key, term = schema.keys[j], model.columns[j].terms[0]
     if term.knots is not None:

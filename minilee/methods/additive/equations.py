@@ -11,8 +11,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from ...core.arrays import Array, Codes
-from ...parallel import checkpoint
-from .design import Block, Design, times
+from ...util.parallel import checkpoint
+from .design import Block, DesignMatrix, times
 
 LONG = 128  # a term with more coefficients is swept category by category
 JOINT = 256  # shorter ones are solved together, exactly, in parts of up to so many coefficients
@@ -29,7 +29,7 @@ class Part:
     counts: Array  # their square of G.T @ W @ G; of a long column, the diagonal that it is
 
 
-def parts_of(design: Design, W: Array) -> list[Part]:
+def parts_of(design: DesignMatrix, W: Array) -> list[Part]:
     bundles: list[list[Block]] = []
     parts = []
     for block in sorted(design.blocks, key=lambda block: block.basis is None and block.k > 1):
@@ -70,7 +70,7 @@ class Equations:
     """
 
     def __init__(
-        self, design: Design, parts: list[Part], W: Array, dispersion: float, prior: Array
+        self, design: DesignMatrix, parts: list[Part], W: Array, dispersion: float, prior: Array
     ) -> None:
         self.design, self.parts, self.W, self.prior = design, parts, W, prior
         self.dispersion = dispersion

@@ -6,19 +6,19 @@ import numpy as np
 
 from ...core import CrossEntropy
 from ...core.arrays import Array
-from ...progress import Progress
 from ...tables.containers import Key, as_table
 from ...tables.schema import Schema
 from ...tables.targets import number_target
 from ...tables.weights import read_weights
-from ..columnwise import by_name
-from ..effects import Effects, read_rows, rows_to_average
-from ..familiar import Familiar
-from ..protocol import Method, one_of, r_squared
-from ..quantifications import Quantifications, quantify
-from ..supervised import accuracy, position_in, read_offset, read_sample
+from ...util.progress import Progress
+from ..common.columnwise import by_name
+from ..common.domain import TrainingDomain
+from ..common.effects import Effects, read_rows, rows_to_average
+from ..common.protocol import Method, one_of, r_squared
+from ..common.quantifications import Quantifications, quantify
+from ..common.supervised import accuracy, position_in, read_offset, read_sample
 from .effects import averaged_effects, tariff_effects
-from .model import Model
+from .fitted import AdditiveModel
 from .outputs import KINDS
 from .tariff import fit_tariff
 
@@ -28,8 +28,8 @@ class Additive(Method):
 
     categorical: Any
     dates: Any
-    _familiar: Familiar
-    model_: Model
+    _domain: TrainingDomain
+    model_: AdditiveModel
     base_: Any
     intercept_: Any
     deviations_: dict[Key, Any]
@@ -40,7 +40,7 @@ class Additive(Method):
         rows, _ = read_sample(self, kind, as_table(X), y, weights, exposure, groups)
         bar = Progress(f"fitting {type(self).__name__}", quiet=5)
         rows = rows.without_copies()
-        self._take(fit_tariff(rows, bar), rows.schema, rows.classes, Familiar.of(rows))
+        self._take(fit_tariff(rows, bar), rows.schema, rows.classes, TrainingDomain.of(rows))
         bar.finish()
 
     def fit_transform(self, X: Any, y: Any = None, **beside: Any) -> Any:
@@ -48,7 +48,9 @@ class Additive(Method):
         return self.fit(X, y, **beside).transform(X)
 
     @staticmethod
-    def of(model: Model, schema: Schema, classes: Array | None, familiar: Familiar) -> "Additive":
+    def of(
+        model: AdditiveModel, schema: Schema, classes: Array | None, domain: TrainingDomain
+    ) -> "Additive":
         """The fitted estimator that holds this model."""
         dates = {schema.keys[j]: order for j, order in schema.dates} or None
         options: Any = {"categorical": schema.label_keys, "dates": dates}
@@ -57,11 +59,11 @@ class Additive(Method):
             if classes is None
             else AdditiveClassifier(**options)
         )
-        fitted._take(model, schema, classes, familiar)
+        fitted._take(model, schema, classes, domain)
         return fitted
 
     def _take(
-        self, model: Model, schema: Schema, classes: Array | None, familiar: Familiar
+        self, model: AdditiveModel, schema: Schema, classes: Array | None, domain: TrainingDomain
     ) -> None:
         outputs = 1 if classes is None or len(classes) == 2 else len(classes)
         losses = list(KINDS) if classes is None else ["log"]
@@ -69,7 +71,7 @@ class Additive(Method):
         if found != (len(schema.keys), outputs, True):
             raise ValueError("the additive model and the table do not agree")
         with self._refitting() as draft:
-            draft.model_, draft._schema, draft._familiar = model, schema, familiar
+            draft.model_, draft._schema, draft._domain = model, schema, domain
             if classes is not None:
                 draft.classes_ = classes  # type: ignore[attr-defined]
             draft.intercept_ = model.intercept if outputs > 1 else float(model.intercept[0])
@@ -89,7 +91,7 @@ class Additive(Method):
 
     def _predict(self, X: Any) -> Array:
         self._require_fit()
-        return self.model_.mean(self.model_.link(self._familiar.read(self._schema, X)))
+        return self.model_.mean(self.model_.link(self._domain.read(self._schema, X)))
 
     def _transform(self, X: Any) -> Array:
         x = self._schema.read(X)

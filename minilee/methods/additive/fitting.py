@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 
 from ...core.arrays import Array
-from .design import Block, Design
+from .design import Block, DesignMatrix
 from .equations import TOLERANCE, Equations, parts_of
 from .outputs import Outputs
 from .terms import chunks
@@ -18,7 +18,7 @@ PROBED = 2_000_000  # a small and narrow table can afford more probes: from 3 to
 class Fit:
     """The coefficients c start at 0, on top of the outputs' constant."""
 
-    def __init__(self, design: Design, outputs: Outputs) -> None:
+    def __init__(self, design: DesignMatrix, outputs: Outputs) -> None:
         self.design, self.outputs, self.c = design, outputs, np.zeros(design.q)
         self.starts = [block.at.start for block in design.blocks]
         self.learned = np.concatenate([block.learned for block in design.blocks])

@@ -11,8 +11,8 @@ from itertools import islice
 import numpy as np
 
 from ...core.arrays import Array
-from ...parallel import checkpoint
-from ..effects import mean_of
+from ...util.parallel import checkpoint
+from ..common.effects import mean_of
 from .design import Block, times
 from .equations import TOLERANCE, inverse_root
 from .fitting import Fit

@@ -1,4 +1,4 @@
-"""From a table's rows to a Model: lay out G, fit each output, and centre its effects."""
+"""From a table's rows to a AdditiveModel: lay out G, fit each output, and centre its effects."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -9,13 +9,13 @@ import numpy as np
 from ...core import Mixed
 from ...core.arrays import Array, Codes
 from ...core.target import Target
-from ...parallel import checkpoint
-from ..effects import mean_of
-from ..supervised import Sample
+from ...util.parallel import checkpoint
+from ..common.effects import mean_of
+from ..common.supervised import Sample
 from .classes import fit_in_turns
-from .design import Block, Design
+from .design import Block, DesignMatrix
+from .fitted import AdditiveModel, ColumnEffects
 from .fitting import Fit
-from .model import Column, Model
 from .outputs import Outputs
 from .posterior import Posterior
 from .terms import Places, Term, number_term, terms_by_column
@@ -23,10 +23,10 @@ from .terms import Places, Term, number_term, terms_by_column
 ROUGH = 0.05  # a rise in the log likelihood, for each term, that a variance model can do without
 
 
-def fit_tariff(rows: Sample, report: Callable[[float], None]) -> Model:
+def fit_tariff(rows: Sample, report: Callable[[float], None]) -> AdditiveModel:
     """`report` hears the share that is done."""
     x, y = rows.x, rows.y
-    terms, design = terms_by_column(rows.schema, x), Design(len(x))
+    terms, design = terms_by_column(rows.schema, x), DesignMatrix(len(x))
     blocks = [[design.add(t.places(x), t.size, *t.basis()) for t in each] for each in terms]
     groups = _add_groups(design, x, rows.groups)
     if rows.classes is None:
@@ -34,7 +34,7 @@ def fit_tariff(rows: Sample, report: Callable[[float], None]) -> Model:
     else:
         classes = [1] if len(rows.classes) == 2 else range(len(rows.classes))
         targets = [(y.values == each).view(np.int8) for each in classes]
-    columns = [Column(each, []) for each in terms]
+    columns = [ColumnEffects(each, []) for each in terms]
 
     # Every average is over the rows by their weights, times their exposure if they have one.
     weights = np.broadcast_to(1.0, len(x)) if y.weights is None else y.weights
@@ -80,7 +80,7 @@ def fit_tariff(rows: Sample, report: Callable[[float], None]) -> Model:
             column.tables.append(unit * table)
             intercept += mean
     intercept = intercept + np.log(scale.deviation) if multiplies else scale.undo(intercept)
-    return Model(rows.kind.name, intercept, columns)
+    return AdditiveModel(rows.kind.name, intercept, columns)
 
 
 def _centred(block: Block, c: Array) -> tuple[Array, Array]:
@@ -93,33 +93,33 @@ def _centred(block: Block, c: Array) -> tuple[Array, Array]:
     return np.vstack([effects - mean, -mean if block.learned.all() else 0 * mean]), mean
 
 
-def fit_variance(x: Mixed, y: Target, sizes: list[int]) -> Model:
+def fit_variance(x: Mixed, y: Target, sizes: list[int]) -> AdditiveModel:
     """A gamma model of the errors' size, without bounds. `np.exp(model.link(x))` predicts it.
 
     Every prior is learned, so the model is constant where the noise is. `sizes` are the label
     columns' numbers of categories. One that these rows lack has no effect.
     """
-    design, columns, present = Design(len(x)), [], []
+    design, columns, present = DesignMatrix(len(x)), [], []
     for c, k in enumerate(sizes):
         found, codes = np.unique(x.codes[:, c], return_inverse=True)
         design.add(Places(codes), len(found), None, np.full(len(found), True))
-        columns.append(Column([Term("label", c, k)], [np.zeros((k + 1, 1))]))
+        columns.append(ColumnEffects([Term("label", c, k)], [np.zeros((k + 1, 1))]))
         present.append(found)
     for c in range(x.numbers.shape[1]):
         term = number_term(x, c, most=4)
         basis, learned = term.basis()
         design.add(term.places(x), term.size, basis, np.ones_like(learned))
-        columns.append(Column([term], [np.zeros((term.size + 1, 1))]))
+        columns.append(ColumnEffects([term], [np.zeros((term.size + 1, 1))]))
         present.append(np.arange(term.size))
     fit = Fit(design, Outputs(y, "gamma"))
     for _ in fit.rounds(ROUGH * len(design.blocks)):
         checkpoint()
     for column, rows, block in zip(columns, present, design.blocks[1:], strict=True):
         column.tables[0][rows] = block.table(fit.c[block.at, None])
-    return Model("gamma", np.array([fit.outputs.constant + fit.c[0]]), columns)
+    return AdditiveModel("gamma", np.array([fit.outputs.constant + fit.c[0]]), columns)
 
 
-def _add_groups(design: Design, x: Mixed, groups: Codes | None) -> Block | None:
+def _add_groups(design: DesignMatrix, x: Mixed, groups: Codes | None) -> Block | None:
     """Groups are one more column with a learned prior, unless a label column already is them."""
     if groups is None:
         return None

@@ -11,11 +11,11 @@ import numpy as np
 
 from ...core import Mixed
 from ...core.arrays import Array, Codes
-from ...parallel import checkpoint
 from ...tables import calendar
 from ...tables.scaling import Scale
 from ...tables.schema import Schema
-from ..ramps import knots_of, ramps, ramps_climbed
+from ...util.parallel import checkpoint
+from ..common.ramps import knots_of, ramps, ramps_climbed
 
 FEW = 12  # so few categories cannot tell the deviation of their effects
 FEWEST_RAMPS, MOST_RAMPS, ROWS_PER_RAMP = 6, 20, 200

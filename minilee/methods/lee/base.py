@@ -7,24 +7,23 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from ... import archive, legacy
 from ...core import Likelihood, Mixed, Network, NoisyEmbedding
 from ...core.arrays import Array
 from ...core.target import Target
 from ...core.training import History
-from ...parallel import cores
-from ...progress import Progress, Work, announcing_compilation
+from ...storage import archive
 from ...tables.containers import Key, as_table
 from ...tables.warning import collected
 from ...tables.weights import read_weights
+from ...util.parallel import cores
+from ...util.progress import Progress, Work, announcing_compilation
 from ..additive.estimators import Additive
-from ..columnwise import by_name
-from ..effects import Effects, read_rows
-from ..familiar import Familiar
-from ..protocol import Method, generator, one_of, positive_number, whole_number
-from ..quantifications import Quantifications
-from ..rough_bounds import evidence
-from ..supervised import position_in, read_offset, read_sample
+from ..common.columnwise import by_name
+from ..common.domain import TrainingDomain
+from ..common.effects import Effects, read_rows
+from ..common.protocol import Method, generator, one_of, positive_number, whole_number
+from ..common.quantifications import Quantifications
+from ..common.supervised import position_in, read_offset, read_sample
 from . import saving
 from .canonical import quantifications
 from .checking import HeldOut
@@ -34,6 +33,7 @@ from .fit import FEWEST_ROWS, fit
 from .model import Model
 from .network import Options
 from .plain_fit import fit_like, plain_fit
+from .rough_bounds import evidence
 
 Self = TypeVar("Self", bound="LEE")
 
@@ -60,9 +60,9 @@ class LEE(Method):
     engine: str
     verbose: bool | str
     random_state: Any
-    members: int | None = None  # these three are missing from older pickles
-    dates: Any = None
-    n_jobs: int | None = None
+    members: int | None
+    dates: Any
+    n_jobs: int | None
 
     _model: Model
     network_: Network
@@ -153,7 +153,7 @@ class LEE(Method):
                 model = plain_fit(rows, options, rng, work)
         work.finish()
         schema, x, columns = rows.schema, rows.x, range(len(rows.schema.labels))
-        model.familiar = Familiar.of(rows, model.held_out.unseen if model.held_out else None)
+        model.domain = TrainingDomain.of(rows, model.held_out.unseen if model.held_out else None)
         model.evidence = [] if model.additive else evidence(rows)
         model.effect_shown = [effect_shown(schema, model.predictor, x, c) for c in columns]
 
@@ -183,15 +183,13 @@ class LEE(Method):
         self.quantifications_ = by_name(tables)
         self.additive_ = None
         if model.additive is not None:
-            self.additive_ = Additive.of(
-                model.additive, model.schema, model.classes, model.familiar
-            )
+            self.additive_ = Additive.of(model.additive, model.schema, model.classes, model.domain)
         if model.classes is not None:
             self.classes_ = model.classes
 
     def _read(self, X: Any) -> Mixed:
         self._require_fit()
-        return self._model.familiar.read(self._schema, X)
+        return self._model.domain.read(self._schema, X)
 
     def _offset(self, exposure: Any, n: int, weights: Array | None = None) -> Array | None:
         return read_offset(type(self._model.predictor.loss), exposure, n, weights)
@@ -266,18 +264,17 @@ class LEE(Method):
 
     def __getstate__(self) -> dict[str, Any]:
         """A pickle holds what a saved file does, so it too outlives changes to the code."""
-        state = {name: value for name, value in vars(self).items() if name not in _DERIVED}
-        return state | (
-            {"_content": saving.describe(self._model)} if hasattr(self, "_model") else {}
-        )
+        state = {
+            name: each for name, each in super().__getstate__().items() if name not in _DERIVED
+        }
+        if hasattr(self, "_model"):
+            state["_content"] = saving.describe(self._model)
+        return state
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        stored = legacy.content_of_pickle(state) if "_predictor" in state else state.get("_content")
-        vars(self).update(
-            (k, v) for k, v in state.items() if k not in ("_content", *legacy.V1_STATE)
-        )
-        if stored:
-            self._take(saving.rebuild(stored))
+        super().__setstate__(state)
+        if "_content" in vars(self):
+            self._take(saving.rebuild(vars(self).pop("_content")))
 
 
 def refitted(

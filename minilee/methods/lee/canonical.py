@@ -8,7 +8,7 @@ import numpy as np
 from ...core import Dense, Network, NoisyEmbedding
 from ...core.arrays import Array
 from ...tables.schema import Schema
-from ..quantifications import Quantifications, quantify
+from ..common.quantifications import Quantifications, quantify
 from .features import Features
 from .predictor import Member, Predictor, mean_row
 

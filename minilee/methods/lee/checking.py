@@ -12,9 +12,9 @@ from ...core.arrays import Array
 from ...evaluation.losses import constant_losses, row_losses
 from ...evaluation.splitting import Splitter
 from ...evaluation.verdicts import standard_error
-from ...progress import Work
-from ..familiar import LATEST
-from ..supervised import Sample
+from ...util.progress import Work
+from ..common.domain import LATEST
+from ..common.supervised import Sample
 from .features import Extra, Features
 from .length import HUGE, Ladder
 from .network import Options, Watch, train_member

@@ -6,10 +6,10 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...evaluation.splitting import Splitter
-from ...progress import Work
 from ...tables.warning import collected
-from ..quantifications import Quantifications, rows_of
-from ..supervised import Sample
+from ...util.progress import Work
+from ..common.quantifications import Quantifications, rows_of
+from ..common.supervised import Sample
 from .canonical import member_form, turn
 from .checking import Fold
 from .features import Features

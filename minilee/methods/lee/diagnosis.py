@@ -7,7 +7,7 @@ from ...core.training import Diverged
 from ...evaluation.losses import constant_losses, row_losses
 from ...evaluation.verdicts import beats
 from ...tables.warning import NoBetterThanConstant, warn
-from ..supervised import Sample
+from ..common.supervised import Sample
 from .predictor import Predictor
 
 

@@ -14,10 +14,10 @@ from ...tables.containers import Key
 from ...tables.schema import Schema
 from ..additive.effects import averaged_effects
 from ..additive.terms import Term, term_of
-from ..effects import Effects, drawn, mean_of, rows_to_average  # old pickles find Effects here
-from ..rough_bounds import blank_effects, with_rough_bounds
+from ..common.effects import Effects, drawn, mean_of, rows_to_average
 from .model import Model
 from .predictor import Member, Predictions, Predictor
+from .rough_bounds import blank_effects, with_rough_bounds
 
 SHUFFLED, NARROW = 20_000, 25  # rows for `importance`, up to so many columns
 

@@ -14,8 +14,8 @@ from ...evaluation.copies import distinct
 from ...evaluation.splitting import Splitter, other_rows
 from ...tables.scaling import Scale
 from ...tables.warning import collected
-from ..quantifications import category_sums
-from ..supervised import Sample
+from ..common.quantifications import category_sums
+from ..common.supervised import Sample
 
 CLIP = 6.0  # standard deviations: beyond this, one odd value would swamp a row
 RARE = 5  # a category with fewer rows than this is rare

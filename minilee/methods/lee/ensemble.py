@@ -9,9 +9,9 @@ import numpy as np
 from ...core.arrays import Array
 from ...core.training import History
 from ...fused.layout import LOSSES
-from ...progress import Work
+from ...util.progress import Work
 from ..additive.tariff import fit_tariff
-from ..supervised import Sample
+from ..common.supervised import Sample
 from .checking import Plan
 from .features import Features
 from .length import HUGE

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from ... import archive
 from ...core import SSE, CrossEntropy, Gamma, Likelihood, Poisson
 from ...core.arrays import Array
 from ...core.likelihood import NAMED
+from ...storage import archive
 from ...tables.targets import number_target
 from ...tables.warning import collected, warn
 from ...tables.weights import read_weights
-from ..protocol import one_of, r_squared
-from ..supervised import accepted_target, accuracy, class_codes
+from ..common.protocol import one_of, r_squared
+from ..common.supervised import accepted_target, accuracy, class_codes
 from .base import LEE
 from .predictor import Predictions
 
@@ -83,7 +83,7 @@ class LEERegressor(LEE):
     """
 
     _role = "regressor"
-    loss = "squared"
+    loss: str
 
     def __init__(
         self,

@@ -16,8 +16,8 @@ from ...core.arrays import Array
 from ...fused.search import bins_of
 from ...tables.calendar import YEAR, day_of_month, is_month_end, place_in_year, time_of_day
 from ...tables.scaling import Scale
-from ..ramps import knots_of, ramps
-from ..supervised import Sample
+from ..common.ramps import knots_of, ramps
+from ..common.supervised import Sample
 from .encodings import CLIP, Pair, encode, wanted
 
 BINS, ROWS_PER_BIN = 32, 200

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from ...evaluation.verdicts import LIKELY, clearly_better
-from ...progress import Work
-from ..supervised import Sample
+from ...util.progress import Work
+from ..common.supervised import Sample
 from .checking import Check, Plan
 from .diagnosis import compare_with_constant
 from .encodings import RARE

@@ -16,9 +16,9 @@ from ...core.arrays import Array
 from ...core.target import Target
 from ...evaluation.conformal import Scores, scores_needed, upper_quantile
 from ...tables.warning import warn
-from ..additive.model import Model as AdditiveModel
+from ..additive.fitted import AdditiveModel
 from ..additive.tariff import fit_variance
-from ..supervised import Sample
+from ..common.supervised import Sample
 from .checking import Check, Plan, some_of
 from .predictor import Predictions
 

@@ -4,11 +4,11 @@ from dataclasses import dataclass, field
 
 from ...core.arrays import Array
 from ...core.training import History
-from ...legacy.intervals import Noise
+from ...storage.intervals import Noise
 from ...tables.scaling import Scale
 from ...tables.schema import Schema
-from ..additive.model import Model as AdditiveModel
-from ..familiar import Familiar
+from ..additive.fitted import AdditiveModel
+from ..common.domain import TrainingDomain
 from .checking import HeldOut, Plan
 from .intervals import Intervals
 from .predictor import Predictor
@@ -26,7 +26,7 @@ class Model:
     intervals: Intervals | Noise | None = None  # None for classes; Noise from an older file
     calibrated_on: Schema | None = None  # if the intervals are those of a fit to other rows
     additive: AdditiveModel | None = None
-    familiar: Familiar = field(default_factory=Familiar)
+    domain: TrainingDomain = field(default_factory=TrainingDomain)
     # For each label column. The evidence is for rough bounds, where there is no additive model.
     evidence: list[Array] = field(default_factory=list)
     effect_shown: list[float | None] = field(default_factory=list)

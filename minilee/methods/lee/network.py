@@ -17,8 +17,8 @@ from ...evaluation.losses import best_constant
 from ...evaluation.splitting import Splitter
 from ...fused import fused_engine
 from ...fused.layout import LOSSES
-from ...parallel import checkpoint
-from ..supervised import Sample
+from ...util.parallel import checkpoint
+from ..common.supervised import Sample
 from .predictor import Member, lookups_of, output_bias
 
 PRIOR_RATE = 0.003  # the learning rate of the dense layers, with the prior

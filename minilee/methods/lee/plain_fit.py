@@ -9,8 +9,8 @@ from ...core import SSE
 from ...core.arrays import Array
 from ...evaluation.losses import constant_losses, row_losses
 from ...evaluation.verdicts import standard_error
-from ...progress import Work
-from ..supervised import Sample
+from ...util.progress import Work
+from ..common.supervised import Sample
 from . import diagnosis
 from .checking import Fold, HeldOut, Plan, some_of
 from .ensemble import MEMBERS, train_ensemble

@@ -12,7 +12,7 @@ from ...core import Likelihood, Mixed, Network, NoisyEmbedding
 from ...core.arrays import Array, Codes
 from ...fused.draws import fused_draws
 from ...fused.layout import NotStock
-from ...parallel import checkpoint
+from ...util.parallel import checkpoint
 from .features import Features
 
 DRAWS = 32  # for a variance or an unseen label. Members share them

@@ -5,21 +5,21 @@ from typing import Any
 
 import numpy as np
 
-from ...archive import FORMAT, VERSION, Content
 from ...core import ELU, Concatenate, Dense, Embedding, Layer, Mixed, Network, NoisyEmbedding
 from ...core.arrays import Array
 from ...core.layers import Parameter
 from ...core.training import History
 from ...evaluation.conformal import Scores
 from ...fused.layout import LOSSES, NotStock, take_apart
-from ...legacy import upgraded
-from ...legacy.intervals import Noise
+from ...storage import upgraded
+from ...storage.archive import FORMAT, VERSION, Content
+from ...storage.intervals import Noise
 from ...tables.labels import Categories
 from ...tables.scaling import Scale
 from ...tables.schema import Schema
 from ...tables.warning import collected
-from ..additive.model import Model as AdditiveModel
-from ..familiar import Familiar
+from ..additive.fitted import AdditiveModel
+from ..common.domain import TrainingDomain
 from .checking import HeldOut
 from .encodings import Pair
 from .features import Features
@@ -31,7 +31,9 @@ from .predictor import Member, Predictions, Predictor
 def describe(model: Model) -> Content:
     noise = None
     if isinstance(old := model.intervals, Noise):
-        noise = vars(old) | {"loudness": old.loudness and _describe_predictor(old.loudness)}
+        noise = vars(old) | {
+            "variance_network": old.variance_network and _describe_predictor(old.variance_network)
+        }
     return {
         "format": FORMAT,
         "version": VERSION,
@@ -45,7 +47,7 @@ def describe(model: Model) -> Content:
         "noise": noise,
         "calibrated_on": model.calibrated_on and _describe_schema(model.calibrated_on),
         "additive": model.additive and model.additive.plain(),
-        "familiar": asdict(model.familiar),
+        "domain": asdict(model.domain),
         "evidence": model.evidence,
         "effect_shown": model.effect_shown,
     }
@@ -90,8 +92,6 @@ def _describe_lookup(lookup: Any) -> Content:
 
 def rebuild(content: Content) -> Model:
     """Raises an error of some kind if the parts do not fit together."""
-    if content["version"] > VERSION:
-        raise ValueError("this model was stored by a newer minilee: upgrade minilee")
     content = upgraded(content)
     schema, held_out, additive = (
         _rebuild_schema(content["columns"]),
@@ -109,7 +109,7 @@ def rebuild(content: Content) -> Model:
         intervals=_rebuild_intervals(content, calibrated_on or schema),
         calibrated_on=calibrated_on,
         additive=additive and AdditiveModel.from_plain(additive, *_shape(schema)),
-        familiar=Familiar(**content["familiar"]),
+        domain=TrainingDomain(**content["domain"]),
         evidence=content["evidence"],
         effect_shown=content["effect_shown"],
     )
@@ -141,10 +141,12 @@ def _shape(schema: Schema) -> tuple[list[int], int]:
 def _rebuild_intervals(content: Content, schema: Schema) -> Intervals | Noise | None:
     (sizes, width), noise, intervals = _shape(schema), content["noise"], content["intervals"]
     if noise is not None:
-        loudness = noise["loudness"] and _rebuild_predictor(noise["loudness"])
-        if loudness:
-            _check_predictor(loudness, sizes, width + 1, 1)
-        return Noise(**noise | {"loudness": loudness})
+        variance_network = noise["variance_network"] and _rebuild_predictor(
+            noise["variance_network"]
+        )
+        if variance_network:
+            _check_predictor(variance_network, sizes, width + 1, 1)
+        return Noise(**noise | {"variance_network": variance_network})
     if intervals is None:
         return None
     scores, variance = intervals["scores"], intervals["variance_model"]
@@ -208,7 +210,7 @@ def _check(model: Model) -> None:
     )
     _agree(
         "the labels and their notes",
-        {len(model.effect_shown), len(model.familiar.unseen)},
+        {len(model.effect_shown), len(model.domain.unseen)},
         {len(sizes)},
     )
     _check_predictor(

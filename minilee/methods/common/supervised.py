@@ -1,0 +1,209 @@
+"""What the models of a target share: reading the training rows, and the targets of new ones."""
+
+from contextlib import nullcontext
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from ...core import CrossEntropy, Likelihood, Mixed
+from ...core.arrays import Array, Codes
+from ...core.target import Target
+from ...evaluation.copies import distinct, find_copies
+from ...evaluation.splitting import read_groups
+from ...tables.containers import Key, Table
+from ...tables.kinds import position
+from ...tables.labels import as_label, factorize
+from ...tables.scaling import Scale
+from ...tables.schema import Schema
+from ...tables.targets import class_target, number_target, target_column
+from ...tables.warning import WildOutlier, collected, warn
+from ...tables.weights import read_exposure, read_weights, refuse_first, with_mean_1
+
+
+@dataclass
+class Sample:
+    """Training rows, as codes and numbers. `sample[rows]` is some of them."""
+
+    schema: Schema
+    x: Mixed
+    y: Target  # in the units of `y_scale`, or the codes of classes. Weights have a mean of 1
+    groups: Codes | None
+    kind: type[Likelihood]
+    y_scale: Scale  # the way back to the target's own units
+    classes: Array | None
+    total: float  # the user's rows, or the sum of their weights
+
+    def __len__(self) -> int:
+        return len(self.y)
+
+    def __getitem__(self, rows: Any) -> "Sample":
+        groups = (
+            None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
+        )
+        return replace(self, x=self.x[rows], y=self.y[rows], groups=groups)
+
+    @property
+    def n_outputs(self) -> int:
+        return 1 if self.classes is None else len(self.classes)
+
+    @property
+    def loss_unit(self) -> float:
+        """Turns a loss on `y` into one in the target's own units."""
+        return float(self.y_scale.deviation) ** (2 - self.kind.power)
+
+    def without_copies(self) -> "Sample":
+        """A row and its copies are one piece of evidence. They become one row with their weight."""
+        beside = [each for each in (self.groups, self.y.offset) if each is not None]
+        x = Mixed(self.x.codes, np.column_stack([self.x.numbers, *beside])) if beside else self.x
+        with nullcontext() if self.groups is None else collected():  # its warning asks for groups
+            originals = find_copies(x, self.y.values)
+        if originals is None:
+            return self
+        first = np.sort(np.unique(originals, return_index=True)[1])
+        sample = self[first]
+        sample.y.weights = with_mean_1(np.bincount(originals, self.y.weights)[originals[first]])
+        return sample
+
+
+def read_sample(
+    model: Any,
+    kind: type[Likelihood],
+    table: Table,
+    y: Any,
+    weights: Any,
+    exposure: Any,
+    groups: Any,
+) -> tuple[Sample, Array | slice]:
+    """The sample, and which rows of the table are in it: a row of weight 0 is absent.
+
+    `model` has the options `categorical` and `dates`.
+    """
+    n, weights = len(table), read_weights(weights, len(table))
+    offset = read_offset(kind, exposure, n, weights)
+    present = slice(None) if weights is None or weights.all() else weights > 0
+    if not isinstance(present, slice):
+        # Read once with every present row in its place, so that an error names the right one.
+        y, stand_in = target_column(y, n).values, np.where(present, np.arange(n), present.argmax())
+        with collected():
+            read_sample(model, kind, table[stand_in], y[stand_in], None, None, None)
+        table, y = table[present], y[present]
+    schema, x = Schema.learn(table, model.categorical, dates=model.dates)
+    if len(x) == 1:
+        raise ValueError("X has 1 sample, and nothing can be learned from one: pass more rows")
+
+    if issubclass(kind, CrossEntropy):
+        (classes, values), y_scale = _classes(y, len(x)), Scale(np.zeros(()), np.ones(()))
+    else:
+        classes, values = None, accepted_target(kind(), y, len(x))
+        if kind.standardises:
+            warn_of_outliers(values, present)
+        y_scale = _scale_of(kind(), values)
+        values = (values - y_scale.mean) / (y_scale.deviation or 1)
+    target = Target(values, None, None if offset is None else offset[present])
+    if weights is not None:
+        target.weights = with_mean_1(weights[present])
+        for categories, codes in zip(schema.categories, x.codes.T, strict=True):
+            categories.counts = np.bincount(codes, weights[present])
+    if classes is not None and target.weights is not None:
+        _warn_of_tallies(x, values)
+    groups = read_groups(groups, n, present)
+    total = n if weights is None else float(weights.sum())
+    return Sample(schema, x, target, groups, kind, y_scale, classes, total), present
+
+
+def read_offset(
+    kind: type[Likelihood], exposure: Any, n: int, weights: Array | None = None
+) -> Array | None:
+    """The logarithm of each row's exposure."""
+    if exposure is None:
+        return None
+    if not kind.multiplies:
+        raise ValueError('an exposure multiplies the mean: it needs loss="poisson" or "gamma"')
+    return np.log(read_exposure(exposure, n, weights))  # type: ignore[arg-type]
+
+
+def position_in(schema: Schema, column: Key) -> int:
+    """Where a column, given by name or position, stood in the training table."""
+    return position(Table(schema.names, [None] * len(schema.keys)), column)  # type: ignore
+
+
+def accepted_target(loss: Likelihood, y: Any, n: int) -> Array:
+    values = number_target(y, n)
+    rule = f'{loss.takes} for loss="{loss.name}"'
+    refuse_first(values, loss.accepts(values), "the target y", rule)
+    return values
+
+
+def _scale_of(loss: Likelihood, y: Array) -> Scale:
+    if not loss.standardises:
+        return Scale(np.zeros(()), np.array(loss.unit(y)))
+    scale = Scale.of(y)
+    if scale.apply(y).any():
+        return scale
+    warn(f"the target is the constant {y[0]:g} in every row: there is nothing to learn")
+    return Scale(scale.mean, np.zeros(()))
+
+
+def _classes(y: Any, n: int) -> tuple[Array, Codes]:
+    classes, codes = class_target(y, n)
+    if len(classes) == 1:
+        raise ValueError(
+            f"y has one class, {as_label(classes[0])!r}: pass rows of at least two classes"
+        )
+    fractions = classes.dtype.kind == "f" and np.any(classes % 1)
+    if len(classes) > (n / 2 if fractions else max(n / 2, 1000)):
+        raise ValueError(
+            f"Unknown label type: y has {len(classes):,} values in {n:,} rows, and looks "
+            "continuous. For a number, use LEERegressor"
+        )
+    return classes, codes
+
+
+def class_codes(classes: Array, y: Any, n: int) -> tuple[Codes, list[Any]]:
+    """Each row's place among the fitted classes, or -1; and y's labels, with unknown ones first."""
+    known, places = factorize(classes)
+    given, rows = factorize(target_column(y, n).values)
+    found = known.find(known.respelt(given))
+    labels = [given.labels[h] for h in np.argsort(found, kind="stable")]
+    return np.where(found < 0, -1, np.argsort(places)[found])[rows], labels
+
+
+def accuracy(classes: Array, probabilities: Array, y: Any, sample_weight: Any) -> float:
+    """The share of the rows whose likeliest class is the true one."""
+    truth, labels = class_codes(classes, y, len(probabilities))
+    if truth.max() < 0:
+        warn(f"y holds {labels[0]!r}, and none of the classes {list(map(as_label, classes[:5]))}")
+    right = probabilities.argmax(axis=1) == truth
+    return float(np.average(right, weights=read_weights(sample_weight, len(truth))))
+
+
+def warn_of_outliers(y: Array, present: Array | slice = slice(None)) -> None:
+    """Squared error lets one wild value outweigh a whole table. Clipping would bias heavy tails.
+
+    `present` says which of the user's rows y holds.
+    """
+    squares = (y - y.mean()) ** 2
+    if squares.max() <= 0.02 * squares.sum():
+        return
+    low, high = np.quantile(y, 0.01, method="higher"), np.quantile(y, 0.99, method="lower")
+    wild = np.maximum(y - high, low - y) > 5 * (high - low)
+    if high > low and squares[wild].sum() > 0.2 * squares.sum():
+        worst = int(squares.argmax())
+        row = worst if isinstance(present, slice) else np.flatnonzero(present)[worst]
+        warn(
+            f"the target has a wild outlier: {y[worst]:g} in row {row}, where nearly all "
+            f"values lie from {low:g} to {high:g}. It can ruin the fit: check it, or fit the "
+            "logarithm of y",
+            WildOutlier,
+        )
+
+
+def _warn_of_tallies(x: Mixed, y: Codes) -> None:
+    """A weighted row for each class of each cell: the weights are then counts of rows."""
+    cells, n = [*x.codes.T, *x.numbers.T], len(y)
+    if n >= 10 and distinct(cells, n) <= 0.7 * n and distinct([*cells, y], n) == n:
+        warn(
+            "these rows look like tallies, with sample_weight as their counts. Only the ratios of "
+            "weights count, so the fit will shrink them far too much: repeat each row instead"
+        )
