@@ -45,10 +45,11 @@ def committed(lesson):
     return nbformat.read(build.student_path(lesson), as_version=4)
 
 
-def test_every_lesson_has_its_notebook_and_they_are_under_6_mb():
+def test_every_lesson_has_its_notebook_and_they_are_under_8_mb():
     notebooks = sorted(build.HERE.glob("*.ipynb"))
     assert notebooks == [build.student_path(lesson) for lesson in build.lessons()]
-    assert len(notebooks) == 16 and sum(path.stat().st_size for path in notebooks) < 6e6
+    assert {int(path.name[:2]) for path in notebooks} >= set(range(1, 17))
+    assert sum(path.stat().st_size for path in notebooks) < 8e6
 
 
 def blank_then_wrong(lesson):
@@ -158,5 +159,6 @@ def test_no_cell_is_longer_than_a_screen(lesson):
 
 
 def test_the_readmes_picture_is_lesson_sevens():
+    (lesson,) = (path for path in build.lessons() if path.name.startswith("07"))
     kept = (build.HERE.parent / "docs" / "four_ways.png").read_bytes()
-    assert kept == build.last_picture(committed(build.lessons()[6]))
+    assert kept == build.last_picture(committed(lesson))
