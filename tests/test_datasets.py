@@ -37,5 +37,13 @@ def test_miles_agree_with_the_law_of_cosines_and_no_pair_repeats():
     np.testing.assert_allclose(miles, 3958.8 * np.arccos(np.minimum(cosine, 1)), atol=0.01)
 
 
+def test_the_novel_is_whole_and_in_order_in_under_300_kb():
+    words = datasets.novel()
+    assert " ".join(words[:6]) == "it is a truth universally acknowledged"
+    assert " ".join(words[-7:]) == "been the means of uniting them ."
+    assert 135_000 < len(words) < 145_000 and np.sum(words == "chapter") == 0
+    assert (Path(datasets.__file__).parent / "novel.txt.gz").stat().st_size < 300_000
+
+
 def test_the_bundled_files_are_under_500_kb():
     assert 0 < sum(f.stat().st_size for f in Path(datasets.__file__).parent.glob("*.gz")) < 500_000

@@ -1,5 +1,6 @@
-"""The paper's simulation and two real tables, all offline. docs/data.md has the credits."""
+"""The paper's simulation, two real tables and a novel, all offline. docs/data.md credits them."""
 
+import gzip
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,15 @@ from ..core.arrays import Array
 from ..methods.common.protocol import whole_number
 from ..tables.columns import library_of
 
-__all__ = ["airport_miles", "airports", "hotel_rates", "simulation", "simulation_mean", "split"]
+__all__ = [
+    "airport_miles",
+    "airports",
+    "hotel_rates",
+    "novel",
+    "simulation",
+    "simulation_mean",
+    "split",
+]
 
 HOTEL_LABELS = (
     "arrival_date",
@@ -91,6 +100,18 @@ def airport_miles(*, n: int = 40_000, seed: int | None = 0) -> tuple[dict[str, A
     haversine += np.cos(north[a]) * np.cos(north[b]) * np.sin((east[a] - east[b]) / 2) ** 2
     X = {"origin": table["code"][a], "destination": table["code"][b]}
     return X, 2 * EARTH_RADIUS * np.arcsin(np.sqrt(haversine))
+
+
+def novel() -> Array:
+    """The words of Jane Austen's Pride and Prejudice (1813, public domain), in order.
+
+    They are in lower case, and each of the marks . , ; : ! ? counts as a word.
+
+    >>> " ".join(novel()[:7])
+    'it is a truth universally acknowledged ,'
+    """
+    packed = (Path(__file__).parent / "novel.txt.gz").read_bytes()
+    return np.array(gzip.decompress(packed).decode().split())
 
 
 def split(X: Any, y: Any, *, test_size: float = 0.25, seed: int | None = 0) -> tuple[Any, ...]:
