@@ -17,7 +17,7 @@ def checked_codes(codes: ArrayLike, k: int) -> Codes:
         return codes.astype(np.intp)
     if codes.dtype.kind not in "iu":
         raise ValueError(f"codes must be integers, not {codes.dtype}: see Vocabulary.encode")
-    for extreme in (codes.min(), codes.max()):
+    for extreme in (codes.item(codes.argmin()), codes.item(codes.argmax())):
         if not 0 <= extreme < k:
             raise ValueError(f"code {extreme} is out of range: {k} categories run 0..{k - 1}")
     return codes

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Codes
+from .arrays import Array, Codes, Seed
 from .columns import Mixed
 from .layers import Dense
 from .parts import parts, total_noise_width
@@ -35,21 +35,27 @@ class Schedule:
     """Every run's rows, learning rates and noise, so that both engines are given the same."""
 
     def __init__(
-        self, net: Any, n: int, epochs: int, stride: int, batch_size: int, cosine: bool, rng: Any
+        self, net: Any, n: int, epochs: int, stride: int, batch_size: int, cosine: bool, seed: Seed
     ) -> None:
-        self.n, self.epochs, self.cosine, self.rng = n, epochs, cosine, rng
+        self.n = n
+        self.epochs = epochs
+        self.stride = stride
+        self.cosine = cosine
+        self.rng = np.random.default_rng(seed)
         self.starts = np.arange(0, n, batch_size)  # of one epoch's batches
-        self.batches, self.width = batches_in_a_run(net, batch_size), total_noise_width(net)
+        self.batches = batches_in_a_run(net, batch_size)
+        self.width = total_noise_width(net)
         # Noise is a random window on one long draw. The rows are shuffled too, so each meets new
         # noise in every epoch. Drawing it all afresh would take a quarter of the training time.
-        longest, self.windows = min(n * stride, self.batches * batch_size), max(SPARE // stride, 1)
-        self.pool = rng.standard_normal(
-            longest * self.width + self.windows if self.width else 0, "float32"
-        )
+        longest = min(n * stride, self.batches * batch_size)
+        self.windows = max(SPARE // stride, 1)
+        size = longest * self.width + self.windows if self.width else 0
+        self.pool = self.rng.standard_normal(size, "float32")
 
     def runs(self, epochs: range) -> Iterator[Run]:
         """These epochs, each with the rows in a new order."""
-        n, order = self.n, np.arange(self.n * len(epochs), dtype=np.int64)
+        n = self.n
+        order = np.arange(n * len(epochs), dtype=np.int64)
         by_epoch = order.reshape(-1, n)
         by_epoch[1:] = by_epoch[0]
         self.rng.permuted(by_epoch, axis=1, out=by_epoch)
@@ -68,7 +74,8 @@ class Stopping:
     """Early stopping: keep the values of the epoch that the held-out rows liked best."""
 
     def __init__(self, net: Any, patience: int | None) -> None:
-        self.learned, self.patience = net.parameters().values(), patience
+        self.learned = net.parameters().values()
+        self.patience = patience
         self.best: list[Array] = []
 
     def is_due(self, losses: list[float]) -> bool:

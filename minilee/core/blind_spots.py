@@ -8,14 +8,14 @@ from typing import Any
 import numpy as np
 
 from .columns import Mixed
-from .parts import deal_noise, parameters, total_noise_width
+from .parts import deal_noise, layers_in, parameters, total_noise_width
 
 
 def _rehearse(layer: Any, x: Any) -> tuple[bool, Any]:
     """Whether the layer takes x and gives it finite gradients, and the d_x that it returns."""
     layer = copy.deepcopy(layer)
     try:
-        deal_noise(layer, np.zeros((len(x), total_noise_width(layer))))
+        deal_noise(layers_in(layer), np.zeros((len(x), total_noise_width(layer))))
         d_x = layer.backward(np.ones(np.shape(layer.forward(copy.deepcopy(x)))))
         return all(np.isfinite(each.grad).all() for each in parameters(layer).values()), d_x
     except Exception:  # a lookup refuses floats in its own way

@@ -44,14 +44,15 @@ class Concatenate(Layer):
     def forward(self, x: Codes | Mixed) -> Array:  # (n, m) -> (n, m p + numbers)
         x = as_mixed(x, len(self.columns))
         blocks = [layer.forward(x.codes[:, j]) for j, layer in enumerate(self.columns)]
-        self.ends = np.cumsum([block.shape[1] for block in blocks], dtype=int)
-        return np.hstack([*blocks, x.numbers])
+        self.widths = [block.shape[1] for block in blocks]
+        return np.concatenate([*blocks, x.numbers], axis=1)
 
     def backward(self, d_out: Array) -> None:
         """Each column takes back its own block of the gradient."""
-        *d_blocks, _d_numbers = np.hsplit(d_out, self.ends)
-        for layer, d_block in zip(self.columns, d_blocks, strict=True):
-            layer.backward(d_block)
+        start = 0
+        for layer, width in zip(self.columns, self.widths, strict=True):
+            layer.backward(d_out[:, start : start + width])
+            start += width
 
 
 class Add(Layer):

@@ -13,7 +13,7 @@ from .blind_spots import as_floats_if_numbers, loose_numbers, with_a_repeat_in_a
 from .columns import Mixed
 from .layers import Parameter
 from .network import Network
-from .parts import deal_noise, parameters, parts, total_noise_width, total_penalty
+from .parts import deal_noise, layers_in, parameters, parts, total_noise_width, total_penalty
 from .target import Target
 
 # Larger steps feel the curvature, smaller ones the rounding. The first nearly always serves.
@@ -138,7 +138,7 @@ class _Trial:
 
         # Chance is held still: the batch's noise, and any generator that a layer draws from.
         self.noise = rng.standard_normal((len(rows), total_noise_width(layer)))
-        deal_noise(layer, self.noise)
+        deal_noise(layers_in(layer), self.noise)
         held = [each for _, part in parts(layer) for each in getattr(part, "__dict__", {}).values()]
         generators = [each.bit_generator for each in held if isinstance(each, np.random.Generator)]
         self.generators = [(each, each.state) for each in generators]

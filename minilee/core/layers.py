@@ -96,7 +96,8 @@ class Dense(Layer):
         self.b = Parameter(np.zeros(n_out)) if bias else None
 
     def forward(self, x: Array) -> Array:  # (n, n_in) -> (n, n_out)
-        self.x, W = np.asarray(x), self.W.value
+        self.x = np.asarray(x)
+        W = self.W.value
         if self.x.shape[1:] != W.shape[:1]:
             raise ValueError(f"Dense expects shape (n, {len(W)}), got {self.x.shape}")
         return self.x @ W if self.b is None else self.x @ W + self.b.value

@@ -21,7 +21,7 @@ class SSE(Likelihood):
     def losses(self, out: Array, y: Array) -> Array:
         """Forward: e ** 2, where e = out - y."""
         self.error = out - shaped_like(out, y)
-        return np.sum(self.error**2, axis=tuple(range(1, out.ndim)))
+        return (self.error**2).sum(axis=tuple(range(1, out.ndim)))
 
     def slopes(self) -> Array:
         """Backward: the derivative of e ** 2 is 2 e."""

@@ -34,12 +34,14 @@ class SGD:
             if parameter.rows is not None and not (is_ours or self.touched_rows_only):
                 parameter.grad = parameter.dense_grad()
                 parameter.rows = np.arange(len(parameter.value))
-            move = pace * self.direction(parameter, parameter.grad / n)
+            direction = self.direction(parameter, parameter.grad / n)
             if parameter.rows is None:
-                parameter.value *= 1 - pace * self.learning_rate * self.decay
-                parameter.value -= self.learning_rate * move
+                if self.decay:
+                    parameter.value *= 1 - pace * self.learning_rate * self.decay
+                parameter.value -= pace * self.learning_rate * direction
             else:
-                parameter.value[parameter.rows] -= self.table_rate * move
+                rows = _touched(parameter.value, parameter)
+                parameter.value[parameter.rows] = rows - pace * self.table_rate * direction
 
     def direction(self, parameter: Parameter, gradient: Array) -> Array:
         """What an optimiser of your own overrides. `gradient` has the shape of the parameter.
@@ -60,10 +62,19 @@ class Adam(SGD):
     def direction(self, parameter: Parameter, gradient: Array) -> Array:
         if parameter not in self.moments:
             self.moments[parameter] = np.zeros_like(parameter.value), np.zeros_like(parameter.value)
-        mean, square = self.moments[parameter]
-        rows = ... if parameter.rows is None else parameter.rows
-        mean[rows] = BETA_1 * mean[rows] + (1 - BETA_1) * gradient
-        square[rows] = BETA_2 * square[rows] + (1 - BETA_2) * gradient**2
+        means, squares = self.moments[parameter]
+        mean = _touched(means, parameter)
+        square = _touched(squares, parameter)
+        mean += (1 - BETA_1) * (gradient - mean)
+        square += (1 - BETA_2) * (gradient**2 - square)
+        if parameter.rows is not None:
+            means[parameter.rows] = mean
+            squares[parameter.rows] = square
         # Both means start at 0, and would be too small at first without these divisors.
-        size = np.sqrt(square[rows] / (1 - BETA_2**self.steps))
-        return mean[rows] / (1 - BETA_1**self.steps) / (size + EPSILON)
+        size = np.sqrt(square / (1 - BETA_2**self.steps))
+        return mean / (1 - BETA_1**self.steps) / (size + EPSILON)
+
+
+def _touched(array: Array, parameter: Parameter) -> Array:
+    """The whole array, or for a table a copy of the batch's rows. `take` is quicker than [rows]."""
+    return array if parameter.rows is None else array.take(parameter.rows, axis=0)

@@ -50,9 +50,10 @@ def total_noise_width(layer: Any) -> int:
     return sum(each.noise_width for each in layers_in(layer))
 
 
-def deal_noise(layer: Any, noise: Array | None, weights: Array | None = None) -> None:
-    """Start a batch: each layer takes its own columns of `noise`."""
-    end = 0
-    for each in layers_in(layer):
-        start, end = end, end + each.noise_width
-        each.start_batch(None if noise is None else noise[:, start:end], weights)
+def deal_noise(layers: list[Layer], noise: Array | None, weights: Array | None = None) -> None:
+    """Start a batch: each layer takes its own columns of `noise`. With None, end the batch."""
+    start = 0
+    for layer in layers:
+        end = start + layer.noise_width
+        layer.start_batch(None if noise is None else noise[:, start:end], weights)
+        start = end

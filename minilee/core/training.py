@@ -1,17 +1,17 @@
 """The one training loop: shuffle, then forward, backward and a step for each batch."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
-from .arrays import Array, Seed
+from .arrays import Array, Codes, Seed
 from .batches import Run, Schedule, Stopping, check_rows
 from .columns import Mixed
 from .network import Network
 from .optimizers import SGD, Adam
-from .parts import deal_noise, layers_in, total_penalty
+from .parts import deal_noise, layers_in
 from .target import Target, as_target
 
 
@@ -30,17 +30,22 @@ class Diverged(FloatingPointError, ValueError):
 def numpy_engine(net: Network, optimizer: SGD, x: Any, y: Any) -> Callable[[Run], Array]:
     """An engine takes the steps of a run of batches, and returns each batch's summed loss."""
     parameters = net.parameters()
+    layers = layers_in(net)
+    target = as_target(y)
+
+    def take_step(rows: Codes, noise: Array, pace: float) -> float:
+        batch = target[rows]
+        deal_noise(layers, noise, batch.weights)  # only a layer with a prior takes any
+        loss = net.loss.forward(net.forward(x[rows]), batch)
+        net.backward(net.loss.backward())
+        optimizer.step(parameters, n=len(rows), pace=pace)
+        return loss
 
     def take_steps(run: Run) -> Array:
-        losses = []
-        for rows, noise, pace in run:
-            deal_noise(net, noise, as_target(y[rows]).weights)
-            try:
-                losses.append(net.loss_and_backward(x[rows], y[rows]) - total_penalty(net))
-            finally:
-                deal_noise(net, None)
-            optimizer.step(parameters, n=len(rows), pace=pace)
-        return np.array(losses)
+        try:
+            return np.array([take_step(rows, noise, pace) for rows, noise, pace in run])
+        finally:
+            deal_noise(layers, None)  # outside training there is no noise
 
     return take_steps
 
@@ -79,31 +84,46 @@ def train(
         raise ValueError("patience needs rows to stop on: pass validation=(x, y)")
     if stride < 1 or (stride > 1 and validation is not None):
         raise ValueError(f"stride must be at least 1, and with validation just 1, got {stride}")
-    rng, history, n = np.random.default_rng(seed), History(), len(y)
     take_steps = engine(net, optimizer or Adam(), x, y)
-    schedule = Schedule(net, n, epochs, stride, batch_size, cosine, rng)
-    stopping = Stopping(net, patience)
+    schedule = Schedule(net, len(y), epochs, stride, batch_size, cosine, seed)
+    *_, history = run_epochs(net, take_steps, schedule, warm_up, validation, patience, progress)
+    return history
 
-    loss, layers = 1.0, layers_in(net)
-    for epoch in range(0, epochs, stride):
-        now, batch_losses = range(epoch, min(epoch + stride, epochs)), []
-        net.prepare_epoch(layers, loss, warmth=min(1, now.stop / max(warm_up * epochs, 1)))
+
+def run_epochs(
+    net: Network,
+    take_steps: Callable[[Run], Array],
+    schedule: Schedule,
+    warm_up: float = 0.0,
+    validation: tuple[Any, Array | Target] | None = None,
+    patience: int | None = None,
+    progress: Callable[[float], None] | None = None,
+) -> Iterator[History]:
+    """The loop of `train`. It yields the history after each epoch, for whoever wants to watch."""
+    history = History()
+    stopping = Stopping(net, patience)
+    layers = layers_in(net)
+    loss = 1.0
+    for epoch in range(0, schedule.epochs, schedule.stride):
+        now = range(epoch, min(epoch + schedule.stride, schedule.epochs))
+        net.prepare_epoch(layers, loss, warmth=min(1, now.stop / max(warm_up * schedule.epochs, 1)))
+        batch_losses = []
         for run in schedule.runs(now):
             batch_losses.append(take_steps(run))
             _finite(np.sum(batch_losses[-1]), epoch)
             if progress:
                 progress(run.done)
         by_epoch = np.hstack(batch_losses).reshape(len(now), -1)
-        history.train_loss += (by_epoch.sum(axis=1) / n).tolist()
+        history.train_loss += (by_epoch.sum(axis=1) / schedule.n).tolist()
         loss = history.train_loss[-1]
         if validation is not None:
             held_out = net.loss.forward(net.forward(validation[0]), validation[1])
             history.validation_loss.append(_finite(held_out, epoch) / len(validation[1]))
-            if stopping.is_due(history.validation_loss):
-                break
+        yield history
+        if stopping.is_due(history.validation_loss):
+            break
     stopping.go_back()
     _finite(sum(float(each.value.sum()) for each in net.parameters().values()), epoch)
-    return history
 
 
 def _finite(loss: float, epoch: int) -> float:

@@ -47,6 +47,6 @@ def test_with_weights_each_category_still_pays_its_divergence_once():
     codes, weights = np.array([0, 1, 1]), np.array([0.2, 3.0, 0.5])
     layer = NoisyEmbedding(np.bincount(codes, weights), 1)
     layer.C.value[:], layer.rho.value[:] = [[1.0], [0.0]], np.log([[1.0], [2.0]])
-    deal_noise(layer, None, weights)
+    deal_noise([layer], None, weights)
     layer.forward(codes)
     assert layer.penalty() == pytest.approx(0.5 + (1.5 - np.log(2)))
