@@ -11,12 +11,11 @@ A lesson marks these things:
     tags=["solution"]   a cell for the teacher alone
     tags=["notebook"]   a cell that the site leaves out
     tags=["page"]       a cell that the site can run, as it does the exercises
+    tags=["show"]       code that the site does not fold, although it draws a picture
 
-The notebook is then run untouched, so that its pictures show before anything is installed. The
-README's docs/four_ways.png is lesson 7's last.
+The notebook is then run untouched, so that its pictures show before anything is installed.
 """
 
-import base64
 import html
 import os
 import re
@@ -128,16 +127,10 @@ def run(notebook):
     """Execute it in a fresh kernel, and keep no trace of when or where."""
     metadata = dict(notebook.metadata)
     client = NotebookClient(notebook, timeout=300, record_timing=False, coalesce_streams=True)
-    client.execute(env=os.environ | {"MPLBACKEND": INLINE})
+    # Beside the notebooks, as in Jupyter: lesson 13 imports lee.py from there.
+    client.execute(cwd=HERE, env=os.environ | {"MPLBACKEND": INLINE})
     notebook.metadata = nbformat.from_dict(metadata)
     return notebook
-
-
-def last_picture(notebook):
-    shown = [
-        output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", [])
-    ]
-    return base64.b64decode([data["image/png"] for data in shown if "image/png" in data][-1])
 
 
 def compile_kernels():
@@ -155,6 +148,4 @@ if __name__ == "__main__":
         if not wanted or int(lesson.name[:2]) in wanted:
             notebook = describe_pictures(run(student_notebook(lesson)))
             nbformat.write(notebook, student_path(lesson))
-            if lesson.name.startswith("07"):
-                (HERE.parent / "docs" / "four_ways.png").write_bytes(last_picture(notebook))
             print("wrote", student_path(lesson).name)

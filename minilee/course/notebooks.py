@@ -21,6 +21,11 @@ def guides() -> list[Path]:
     ]
 
 
+def scripts() -> list[Path]:
+    """The paper in one file, in NumPy and in PyTorch. Lesson 13 imports both."""
+    return [lessons()[0].with_name(name) for name in ("lee.py", "lee_torch.py")]
+
+
 def code_cells(path: Path) -> list[str]:
     """A notebook's code, and nothing else of it: stored output is never trusted."""
     try:

@@ -11,7 +11,7 @@ from importlib.metadata import distribution
 from pathlib import Path
 
 from .. import __version__
-from .notebooks import guides, lessons
+from .notebooks import guides, lessons, scripts
 
 NAME = f"minilee-{__version__}-py3-none-any.whl"
 _PACKAGE = Path(__file__).resolve().parents[1]
@@ -30,7 +30,8 @@ def package_files() -> dict[str, bytes]:
 
 
 def wheel() -> bytes:
-    course = {f"minilee/tutorials/{path.name}": path.read_bytes() for path in lessons() + guides()}
+    paths = lessons() + guides() + scripts()
+    course = {f"minilee/tutorials/{path.name}": path.read_bytes() for path in paths}
     files = package_files() | course | _metadata()
     record = [f"{name},sha256={_digest(data)},{len(data)}\n" for name, data in files.items()]
     files[f"{_INFO}/RECORD"] = "".join([*record, f"{_INFO}/RECORD,,\n"]).encode()

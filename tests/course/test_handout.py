@@ -72,11 +72,26 @@ def test_a_notebook_keeps_its_code_and_every_output_but_those_that_answer_a_pred
 
 def test_the_guides_are_handed_out_with_no_dead_link():
     files = handout.files()
-    assert set(files) == {path.name for path in NOTEBOOKS} | {"README.md", "notation.md"}
+    others = {"README.md", "notation.md", "lee.py", "lee_torch.py"}
+    assert set(files) == {path.name for path in NOTEBOOKS} | others
     for name, content in files.items():
         targets = re.findall(r"\]\((?!http)([\w./-]+[./]\w*)[#)]", content.decode())
         assert set(targets) <= set(files), name
     assert b"(01_postcodes.ipynb)" in files["README.md"]
+
+
+def test_a_link_to_the_playground_stays_for_the_site_and_becomes_words_for_jupyter(
+    tmp_path, monkeypatch
+):
+    links = "[Try it](playground.html#rows=3&share=0.8,a%20b) and read [the code](lee.py)."
+    page = tmp_path / "README.md"
+    page.write_text(f"{links}\n\n## In a clone of the repository\n\nInstall it.\n")
+    assert handout.guide(page) == f"{links}\n"
+    monkeypatch.setattr(handout, "guides", lambda: [page])
+    assert handout.files()["README.md"].decode() == (
+        "Try it (on the course's site: `playground.html#rows=3&share=0.8,a%20b`) "
+        "and read [the code](lee.py).\n"
+    )
 
 
 @pytest.mark.parametrize(
@@ -122,7 +137,7 @@ def test_a_wheel_made_from_the_sdist_hands_out_the_notebooks_and_no_answers(tmp_
     python(
         tmp_path / "installed",
         "import os, sys; sys.modules.update(dict.fromkeys(['nbformat', 'jupyter_client']))\n"
-        "from minilee import cli; assert cli.__file__.startswith(os.getcwd())\n"
+        "from minilee.commands import cli; assert cli.__file__.startswith(os.getcwd())\n"
         "sys.exit(cli.main(['course', '../course']))",
     )
     assert contents((tmp_path / "course").iterdir()) == handout.files()

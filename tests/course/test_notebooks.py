@@ -156,9 +156,3 @@ def test_sliders_are_small_and_fetch_nothing():
 def test_no_cell_is_longer_than_a_screen(lesson):
     for cell in committed(lesson).cells:
         assert len(cell.source.splitlines()) <= 40, cell.source[:80]
-
-
-def test_the_readmes_picture_is_lesson_sevens():
-    (lesson,) = (path for path in build.lessons() if path.name.startswith("07"))
-    kept = (build.HERE.parent / "docs" / "four_ways.png").read_bytes()
-    assert kept == build.last_picture(committed(lesson))
