@@ -6,6 +6,7 @@ from .common import PALETTE
 from .common import literal as literal
 from .fits import effects, importance, ladder, learning_curves
 from .joint import joint_map, loading_plot
+from .pairs import joint_effects
 from .sliders import slider
 
 __all__ = [
@@ -14,6 +15,7 @@ __all__ = [
     "dot_plot",
     "effects",
     "importance",
+    "joint_effects",
     "joint_map",
     "ladder",
     "learning_curves",

@@ -4,13 +4,50 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from os.path import commonprefix
+from unicodedata import bidirectional, category
+
+LARGEST = 1e15  # to be written in full. A float has no more digits than this
+_TURNS_TEXT = ("LRE", "RLE", "LRO", "RLO", "PDF", "LRI", "RLI", "FSI", "PDI")
 
 
 def display(label: str | None) -> str:
-    """A label for the eye: control characters are spelt out, and cannot steer a terminal."""
+    r"""A label for the eye: as it was typed, but what could steer a terminal is spelt out.
+
+    >>> print(display("two\nlines"))
+    two\nlines
+    """
     if label is None:
         return "(missing)"
-    return "".join(each if each.isprintable() else repr(each)[1:-1] for each in label) or '""'
+    return "".join(repr(each)[1:-1] if _is_control(each) else each for each in label) or '""'
+
+
+def _is_control(letter: str) -> bool:
+    """Whether it breaks the line, is no text at all, or turns round the text that follows it.
+
+    Wide spaces, joiners and soft hyphens are not: many languages are written with them.
+    """
+    if letter.isprintable():
+        return False
+    return category(letter) in ("Cc", "Cs", "Zl", "Zp") or bidirectional(letter) in _TURNS_TEXT
+
+
+def value_names(values: Sequence[str | float | None]) -> list[str]:
+    """A column's labels or numbers, as people write them. Years and codes have no commas.
+
+    >>> value_names([1999.0, 2015.0, None]), value_names([0.12345678, 2015.0, 3.97e9])
+    (['1999', '2015', '(missing)'], ['0.123457', '2,015', '3,970,000,000'])
+    """
+    numbers = [each for each in values if isinstance(each, float)]
+    comma = "," if max(map(abs, numbers), default=0) >= 10_000 else ""
+    names = []
+    for each in values:
+        if not isinstance(each, float):
+            names.append(display(each))
+        elif 1e5 <= abs(each) < LARGEST:
+            names.append(f"{each:,.0f}")
+        else:
+            names.append(f"{each + 0.0:{comma}.6g}")
+    return names
 
 
 def abbreviated(texts: Sequence[str], longest: int) -> list[str]:
@@ -37,7 +74,7 @@ def abbreviated(texts: Sequence[str], longest: int) -> list[str]:
 
 def figure(value: float) -> str:
     """Four significant digits, or a whole number."""
-    return f"{value:,.0f}" if 1e3 <= abs(value) < 1e12 else f"{value:#.4g}"
+    return f"{value:,.0f}" if 1e3 <= abs(value) < LARGEST else f"{value:#.4g}"
 
 
 def counted(count: int, noun: str) -> str:
