@@ -9,12 +9,17 @@ import numpy as np
 from ...core import Mixed
 from ...core.arrays import Array
 from ...tables.schema import Schema
-from ..common.effects import Z_90, Effects, mean_of
+from ..common.effects import Effects, mean_of, normal_quantile
 from .fitted import AdditiveModel
 
 
 def tariff_effects(
-    model: AdditiveModel, schema: Schema, classes: Array | None, j: int, reference: Any = None
+    model: AdditiveModel,
+    schema: Schema,
+    classes: Array | None,
+    j: int,
+    reference: Any = None,
+    level: float = 0.9,
 ) -> Effects:
     """Of the table's column j. With a link they are factors, on the mean or on a class's odds."""
     effects = _on_the_link(model, schema, classes, j)
@@ -22,7 +27,9 @@ def tariff_effects(
     if reference is not None:
         shares = _shares_of(reference, model, schema, j)
         values = values - mean_of(values, shares)
-    reach = Z_90 * np.column_stack([each.deviations(shares) for each in model.columns[j].spreads])
+    reach = normal_quantile(level) * np.column_stack(
+        [each.deviations(shares) for each in model.columns[j].spreads]
+    )
     if classes is None:
         values, reach = values[:, 0], reach[:, 0]
     elif len(classes) == 2:
@@ -33,11 +40,16 @@ def tariff_effects(
 
 
 def averaged_effects(
-    model: AdditiveModel, schema: Schema, classes: Array | None, j: int, x: Mixed
+    model: AdditiveModel,
+    schema: Schema,
+    classes: Array | None,
+    j: int,
+    x: Mixed,
+    level: float = 0.9,
 ) -> Effects:
     """The mean prediction over the rows x with column j set to each value, against their mean."""
     if model.loss == "squared":
-        return tariff_effects(model, schema, classes, j)
+        return tariff_effects(model, schema, classes, j, level=level)
     effects, column = _on_the_link(model, schema, classes, j), model.columns[j]
     shares, c = effects.shares(), effects.values
 
@@ -45,7 +57,9 @@ def averaged_effects(
         """An effect moves the mean of all by its share, times the slope of its own prediction."""
         pulls = shares[:, None] * slopes + 1e-300
         pairs = zip(column.spreads, pulls.T, strict=True)
-        return Z_90 * np.column_stack([each.deviations(pull / pull.sum()) for each, pull in pairs])
+        return normal_quantile(level) * np.column_stack(
+            [each.deviations(pull / pull.sum()) for each, pull in pairs]
+        )
 
     if classes is None:
         factors = np.exp(c) / mean_of(np.exp(c), shares)

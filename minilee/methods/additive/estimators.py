@@ -103,7 +103,7 @@ class Additive(Method):
             [f"{name}_{each}" for name in names for each in classes] if len(classes) > 2 else names
         )
 
-    def effects(self, column: Key, reference: Any = None) -> Effects:
+    def effects(self, column: Key, reference: Any = None, level: float = 0.9) -> Effects:
         """What each category, or each value of a number, is worth, with 90% bounds.
 
         Effects are against the column's average, or against the category or value `reference`.
@@ -111,15 +111,17 @@ class Additive(Method):
         """
         self._require_fit()
         j, classes = position_in(self._schema, column), getattr(self, "classes_", None)
-        return tariff_effects(self.model_, self._schema, classes, j, reference)
+        return tariff_effects(self.model_, self._schema, classes, j, reference, level)
 
-    def averaged_effects(self, X: Any, column: Key, sample_weight: Any = None) -> Effects:
+    def averaged_effects(
+        self, X: Any, column: Key, sample_weight: Any = None, level: float = 0.9
+    ) -> Effects:
         """As LEE's `effects`, to set beside them: for classes, differences in probability."""
         self._require_fit()
         j, classes = position_in(self._schema, column), getattr(self, "classes_", None)
         k = self.model_.columns[j].terms[0].size
         x = rows_to_average(*read_rows(self._schema, X, sample_weight), k)
-        return averaged_effects(self.model_, self._schema, classes, j, x)
+        return averaged_effects(self.model_, self._schema, classes, j, x, level)
 
 
 class AdditiveRegressor(Additive):

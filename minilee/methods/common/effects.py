@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from statistics import NormalDist
 from typing import Any
 
 import numpy as np
@@ -29,7 +30,7 @@ class Effects(Tabular):
         The k categories, and their training rows (or the sum of their weights). For a column of
         numbers, rising values of it, and the rows around each. None, for gaps, comes last.
     values, low, high : arrays (k,), or (k, classes)
-        Each effect, with bounds on 90% of what is not known about it.
+        Each effect, with bounds that hold it at the level that was asked for: by default, 90%.
     is_factor : bool
         Whether an effect is a factor around 1: on the mean with a log link, and on a class's odds
         in the additive model. Otherwise it is a difference around 0, in the target's units or in
@@ -78,6 +79,17 @@ class Effects(Tabular):
         if self.exposure is None:
             return cells
         return [*cells, "exposure" if h is None else f"{self.exposure[h]:,.6g}"]
+
+
+def normal_quantile(level: Any) -> float:
+    """How many deviations on each side of a normal distribution's mean hold this share of it.
+
+    >>> normal_quantile(0.9)
+    1.6449
+    """
+    if not (isinstance(level, float | np.floating) and 0 < level < 1):
+        raise ValueError(f"level must be between 0 and 1, such as 0.9, got {level!r}")
+    return round(-NormalDist().inv_cdf((1 - float(level)) / 2), 4)  # as tables print it
 
 
 def mean_of(values: Array, shares: Array) -> Array:
