@@ -4,69 +4,19 @@ No test goes to the public Pyodide: a second local server stands in for it.
 """
 
 import csv
-import json
 import re
-import sys
-import threading
 from contextlib import contextmanager
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
-from types import SimpleNamespace
 
 import jupytext
 import pytest
 
 from minilee.commands.cli import main
-from minilee.course.site import lesson, pages
+from minilee.course.site import lesson
 
 pytestmark = pytest.mark.slow
-PYODIDE = Path(sys.prefix) / "pyodide"
 SOLUTIONS = sorted((Path(__file__).parents[2] / "tutorials" / "solutions").glob("[0-9]*.py"))
 FIRST, TWELFTH = "01_postcodes.html", "12_your_own_lee.html"
-
-
-@contextmanager
-def serving(folder, headers=()):
-    """A static server, which notes what it is asked for, and can be made to have nothing."""
-    state = SimpleNamespace(asked=[], down=False)
-
-    class Handler(SimpleHTTPRequestHandler):
-        def do_GET(self):
-            state.asked.append(self.path)
-            return self.send_error(503) if state.down else super().do_GET()
-
-        def end_headers(self):
-            for header in headers:
-                self.send_header(*header)
-            super().end_headers()
-
-        def log_message(self, *words):
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        state.address = f"http://127.0.0.1:{server.server_port}/"
-        yield state
-        server.shutdown()
-
-
-@pytest.fixture(scope="module")
-def site(tmp_path_factory):
-    assert (PYODIDE / "pyodide.mjs").is_file(), f"run .ci/install-pyodide {sys.prefix}"
-    version = json.loads((PYODIDE / "package.json").read_bytes())["version"]
-    assert f"/v{version}/" in pages.PUBLIC_PYODIDE
-    folder = tmp_path_factory.mktemp("web") / "our course"
-    with (
-        serving(PYODIDE, [("Access-Control-Allow-Origin", "*")]) as public,
-        serving(folder.parent) as own,
-    ):
-        with pytest.MonkeyPatch.context() as patch:
-            patch.setattr(pages, "PUBLIC_PYODIDE", public.address)
-            assert main(["course", str(folder), "--html"]) == 0
-        (folder / "pyodide").symlink_to(PYODIDE)
-        served, on_disk = f"{own.address}our%20course/", f"{folder.as_uri()}/"
-        yield SimpleNamespace(public=public, own=own, served=served, on_disk=on_disk)
 
 
 @contextmanager
@@ -82,10 +32,12 @@ def new_page(browser):
 
 @pytest.fixture
 def page(browser, site):
-    site.own.asked.clear()
-    site.public.asked.clear()
+    site.own.reset()
+    site.public.reset()
     with new_page(browser) as page:
         yield page
+    site.own.reset()
+    site.public.reset()
 
 
 @pytest.fixture(scope="module")
@@ -96,8 +48,9 @@ def twelfth(browser, site):
         yield page
 
 
-def solutions(path):
+def solutions(name):
     """Each exercise's right answer, as a student would type it."""
+    path = SOLUTIONS[0].with_stem(Path(name).stem)
     cells = [cell.source for cell in jupytext.read(path, fmt="py:percent").cells]
     parts = [cell.partition('\ncheck("') for cell in cells if "# BEGIN ANSWER" in cell]
     return {rest.partition('"')[0]: answer.rstrip() for answer, _, rest in parts}
@@ -116,7 +69,7 @@ def answer(page, name, code):
 
 
 def test_a_student_errs_loops_crashes_and_passes_and_marking_agrees(page, site, tmp_path):
-    right = solutions(SOLUTIONS[0])
+    right = solutions(FIRST)
     page.clock.install()
     page.goto(site.served + FIRST)
     assert not [path for path in site.own.asked if re.search("pyodide|package", path)]
@@ -161,7 +114,7 @@ def test_a_student_errs_loops_crashes_and_passes_and_marking_agrees(page, site, 
 def test_from_disk_lesson_12_outlasts_a_failed_load_and_trains_the_students_pieces(twelfth, site):
     page = twelfth
     page.reload()
-    right = solutions(SOLUTIONS[11])
+    right = solutions(TWELFTH)
     site.public.down = True
     said = answer(page, "own_elu", right["own_elu"])
     site.public.down = False
@@ -266,3 +219,30 @@ def test_no_page_and_no_formula_is_cut_off_on_a_phone(page, site):
         page.goto(f"{site.on_disk}{name}.html")
         too_wide[name] = page.evaluate(TOO_WIDE)
     assert too_wide == dict.fromkeys(names, [])
+
+
+CALLS = """async () => {
+  const failure = (error) => [error.constructor.name, error.type, error.message];
+  return Promise.all([
+    python.call("numpy", "log", [1, 0, -1]),
+    python.call("builtins", "repr", { a: [null, 1.5, "é"] }),
+    python.call("builtins", "repr", new Uint8Array([104, 105])),
+    python.call("builtins", "int", "x").catch(failure),
+    python.call("minilee.exercises", "results", 1).then((found) => "encode" in found),
+  ]);
+}"""
+
+
+def test_a_page_calls_any_function_in_turn_and_python_outlives_an_exception(twelfth):
+    logs, nested, given_bytes, raised, later = twelfth.evaluate(CALLS)
+    assert logs == [0, None, None]
+    assert nested == "{'a': [None, 1.5, 'é']}" and given_bytes == "b'hi'"
+    assert raised[:2] == ["PythonError", "ValueError"] and "'x'" in raised[2]
+    assert later
+
+
+def test_a_copy_of_python_loads_from_a_server_that_calls_every_file_plain_text(page, site):
+    page.goto(site.served + FIRST)
+    site.own.plain_text = True
+    said = answer(page, "look_up", solutions(FIRST)["look_up"])
+    assert said == "look_up: passed.\n" and site.public.asked == []

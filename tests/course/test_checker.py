@@ -33,7 +33,7 @@ def registry_restored():
 
 def test_every_lesson_has_exercises_and_each_knows_a_mistake():
     assert all(each.mistakes for each in EXERCISES.values())
-    numbers = {int(path.name[:2]) for path in notebooks.lessons()}
+    numbers = {int(path.name[:2]) for path in notebooks.lessons()} - {0}  # 0 is the tour
     assert {each.lesson for each in EXERCISES.values()} == numbers
 
 

@@ -12,7 +12,7 @@ import pytest
 from minilee.course import exports, notebooks
 
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
-ONE, TWO = (path.read_bytes() for path in notebooks.lessons()[:2])
+ONE, TWO = (path.read_bytes() for path in notebooks.lessons() if path.name[:2] in ("01", "02"))
 
 
 def zipped(files, method=zipfile.ZIP_DEFLATED):

@@ -20,7 +20,6 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from minilee.course import notebooks
 from minilee.course.unseen import grade, unseen_cases
 from minilee.exercises import check, lesson_11, results, summary
 from minilee.exercises.checker import COURSE, EXERCISES, judge
@@ -31,6 +30,7 @@ START, ANSWERS, RIGHT = helpers.START, helpers.ANSWERS, helpers.RIGHT
 cell, hand_in, mark = helpers.cell, helpers.hand_in, helpers.mark
 OWN = """from minilee.exercises import Exercise
 Exercise("twice", 14, lambda rng: [{"x": rng.random()}], lambda x: 2 * x)"""
+FIRST = ROOT / "tutorials" / "01_postcodes.ipynb"
 FORMULA = '=1+1, "Zoë"'
 
 
@@ -58,7 +58,7 @@ def marked(tmp_path_factory):
     )
     (folder / "right" / "week 1" / "helper.py").write_text("size = len")
     (folder / "right" / "week 1" / "numba.py").write_text("raise SystemExit")
-    shutil.copy(notebooks.lessons()[0], folder / "right")
+    shutil.copy(FIRST, folder / "right")
     hand_in(
         folder / FORMULA / "01_postcodes.ipynb",
         START,
@@ -86,7 +86,7 @@ def marked(tmp_path_factory):
     )
     for student in ("blank", "broken", "007"):
         (folder / student).mkdir()
-    shutil.copy(notebooks.lessons()[0], folder / "blank")
+    shutil.copy(FIRST, folder / "blank")
     (folder / "broken" / "01_postcodes.ipynb").write_text('{"cells": [{"cell_ty')
     hand_in(folder / "007" / ".ipynb_checkpoints" / "01.ipynb", START, cell("encode"))
     (folder / "late.zip").touch()
@@ -254,7 +254,7 @@ def test_marks_that_cannot_replace_the_old_file_are_saved_beside_it(tmp_path, mo
         replace(draft, path)
 
     (tmp_path / "class" / "a").mkdir(parents=True)
-    shutil.copy(notebooks.lessons()[0], tmp_path / "class" / "a")
+    shutil.copy(FIRST, tmp_path / "class" / "a")
     for name in ("marks.csv", "marks-2.csv"):
         (tmp_path / name).write_text("old")
     monkeypatch.setattr("os.replace", unless_open)

@@ -36,7 +36,7 @@ def test_the_site_leads_from_its_contents_through_every_lesson_and_back(pages):
     for rel, wanted in (("next", [*order[1:], None]), ("prev", [None, *order[:-1]])):
         links = [pages[name].find("a", rel=rel) for name in order]
         assert [link and link["href"] for link in links] == wanted
-    assert set(pages) == {*order, "index.html", "guide.html", "notation.html"}
+    assert set(pages) == {*order, "index.html", "playground.html", "guide.html", "notation.html"}
 
 
 def test_the_site_has_no_dead_link_and_a_page_fetches_nothing_from_elsewhere(folder, pages):
@@ -44,7 +44,11 @@ def test_the_site_has_no_dead_link_and_a_page_fetches_nothing_from_elsewhere(fol
         for link in page.select("a:not([href^=http])"):
             target, _, anchor = link["href"].partition("#")
             assert (folder / (target or name)).is_file(), (name, target)
-            assert not anchor or pages[target or name].find(id=anchor), (name, anchor)
+            is_a_setting = target == "playground.html" and "=" in anchor
+            assert not anchor or is_a_setting or pages[target or name].find(id=anchor), (
+                name,
+                anchor,
+            )
         for each in page.select("script[src], link[rel=stylesheet], img:not([src^=data])"):
             assert (folder / (each.get("src") or each["href"])).is_file()
 

@@ -12,6 +12,11 @@ from ..notebooks import guides, lessons
 from . import lesson
 from .prose import page_name, prose
 
+try:
+    from ..playground import page as playground
+except ImportError:
+    playground = None
+
 # Where a page finds Python, unless the site has a copy in pyodide/. The tests use this version.
 PUBLIC_PYODIDE = "https://cdn.jsdelivr.net/pyodide/v314.0.8/full/"
 _HERE = Path(__file__).parent
@@ -32,12 +37,19 @@ def files() -> dict[str, bytes]:
     course = [_lesson(path) for path in lessons()]
     others = [_Page(page_name(path.name), prose(handout.guide(path))) for path in guides()]
     texts = {"index.html": _html(_index(course, others), navigation="")}
+    texts["playground.html"] = _html(_Page("playground.html", _playground()), navigation="")
     texts |= {page.name: _html(page, _navigation([], [])) for page in others}
     for i, page in enumerate(course):
         texts[page.name] = _html(page, _navigation(course[:i], course[i + 1 :]))
     texts |= {f"assets/{name}": _source(name) for name in ("site.css", "site.js", "python.js")}
     texts["assets/package.js"] = _package_script()
-    return {name: text.encode() for name, text in texts.items()} | {wheel.NAME: wheel.wheel()}
+    found = {name: text.encode() for name, text in texts.items()} | {wheel.NAME: wheel.wheel()}
+    return found | (playground.files() if playground else {})
+
+
+def _playground() -> str:
+    body = playground.body() if playground else "<h1>The playground</h1>"
+    return f'<section id="playground">{body}</section>'
 
 
 def _source(name: str) -> str:
@@ -78,7 +90,7 @@ def _index(course: list[_Page], others: list[_Page]) -> _Page:
         guides=" · ".join(map(_link, others)),
         wheel=wheel.NAME,
     )
-    return _Page("index.html", body)
+    return _Page("index.html", _playground() + body)
 
 
 def _link(page: _Page) -> str:

@@ -79,7 +79,7 @@ function showAll() {
 // A cell sees what a notebook run from the top would give it: the first cell, and the answers and
 // helpers before it. An answer that has changed since its check is checked on the way.
 async function runUpTo(target) {
-  say(target, python.worker ? "Running…" : "Loading Python…", "");
+  say(target, python.ready ? "Running…" : "Loading Python…", "");
   await python.start();
   say(target, "Running…");
   await python.ask(["begin", notebook.cells.find((cell) => cell.cell_type === "code").source]);
@@ -89,7 +89,7 @@ async function runUpTo(target) {
     if (editorOf(cell)) {
       if (!cell.querySelector(".go")) continue; // it needs Numba
       await replay(cell);
-      if (!python.worker) return runUpTo(target); // that answer was lost, and is now left out
+      if (!python.ready) return runUpTo(target); // that answer was lost, and is now left out
       // Whatever is wrong with a piece, its stub gets a stand-in, so that the others can train.
       if (usesAnswers && checkOf(cell.id)?.verdict !== PASSED) await replayStub(cell);
     } else if (usesAnswers || cell.matches(".helper")) {
