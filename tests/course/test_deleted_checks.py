@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from minilee.course.answers import checks_in, deleted_checks, exercises_of
+from minilee.course.marking.answers import checks_in, deleted_checks, exercises_of
 from minilee.course.notebooks import code_cells, lessons
 from minilee.exercises.checker import COURSE
 

@@ -9,7 +9,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from minilee.course import exports, notebooks
+from minilee.course import notebooks
+from minilee.course.marking import exports
 
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
 ONE, TWO = (path.read_bytes() for path in notebooks.lessons() if path.name[:2] in ("01", "02"))

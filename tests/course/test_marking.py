@@ -20,7 +20,7 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
-from minilee.course.unseen import grade, unseen_cases
+from minilee.course.marking.unseen import grade, unseen_cases
 from minilee.exercises import check, lesson_11, results, summary
 from minilee.exercises.checker import COURSE, EXERCISES, judge
 
@@ -234,7 +234,7 @@ def no_space(*arguments, **options):
 
 
 @pytest.mark.parametrize(
-    "where", ["shutil.copyfile", "tempfile.mkdtemp", "minilee.course.sitting.check_space"]
+    "where", ["shutil.copyfile", "tempfile.mkdtemp", "minilee.course.marking.sitting.check_space"]
 )
 def test_a_full_disk_is_an_error_and_the_old_marks_stay(tmp_path, monkeypatch, where):
     hand_in(tmp_path / "class" / "a" / "01.ipynb", "raise OSError", START, cell("encode"))

@@ -43,7 +43,7 @@ def _seconds(text: str) -> float:
 
 
 def _mark(flags: argparse.Namespace) -> None:
-    from ...course import marking
+    from ...course.marking import marker
     from ...util.parallel import cores
     from ...util.progress import Progress
 
@@ -53,7 +53,7 @@ def _mark(flags: argparse.Namespace) -> None:
     gradebook = flags.gradebook and _csv_file(flags.gradebook, "--gradebook", inputs)
     if gradebook and gradebook.resolve() == out.resolve():
         raise ValueError("--out and --gradebook name the same file")
-    marks = marking.mark(
+    marks = marker.mark(
         Path(flags.export).expanduser(),
         timeout=flags.timeout,
         teachers_file=flags.exercises and Path(flags.exercises).expanduser(),

@@ -16,7 +16,7 @@ import numpy as np
 
 from ...exercises import checker
 from ...exercises.checker import EXERCISES, PASSED, WRONG, Answer, Case
-from ..unseen import grade
+from ..marking.unseen import grade
 
 LONGEST = 10_000  # characters of a cell's output
 

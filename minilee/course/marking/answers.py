@@ -4,8 +4,8 @@ import re
 from functools import cache
 from pathlib import Path
 
-from ..exercises.checker import COURSE, EXERCISES, SHARED_LESSONS, sheets
-from .notebooks import code_cells, lessons
+from ...exercises.checker import COURSE, EXERCISES, SHARED_LESSONS, sheets
+from ..notebooks import code_cells, lessons
 
 _CHECK = re.compile(r"""\bcheck\(\s*(?:name\s*=\s*)?["'](.+?)["']\s*,\s*(?:answer\s*=\s*)?(\w*)""")
 _SUMMARY = re.compile(r"^summary\((?:lesson\s*=\s*)?(\d+)\)", re.MULTILINE)

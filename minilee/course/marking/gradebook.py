@@ -7,9 +7,9 @@ from itertools import count
 from pathlib import Path
 from typing import Any
 
-from ..exercises.checker import WRONG
-from ..util.csv import write_csv
-from ..util.names import display
+from ...exercises.checker import WRONG
+from ...util.csv import write_csv
+from ...util.names import display
 
 Table = list[list[Any]]  # the header, then the rows
 

@@ -8,13 +8,13 @@ from dataclasses import dataclass, field
 from functools import cache
 from pathlib import Path
 
-from ..exercises.checker import BLANK, EXERCISES, PASSED, WRONG, Judgement
-from ..exercises.comparing import changed
-from ..util.names import display, listed
+from ...exercises.checker import BLANK, EXERCISES, PASSED, WRONG, Judgement
+from ...exercises.comparing import changed
+from ...util.names import display, listed
+from ..notebooks import code_cells, lessons
 from .answers import checks_in, deleted_checks, exercises_of
 from .exports import Export, Student, files_under
 from .gradebook import Marks, Row
-from .notebooks import code_cells, lessons
 from .scratch import raise_if_full, scratch_folder
 from .sitting import NOT_RUN, Sitting
 from .unseen import load_exercises, unseen_cases

@@ -12,8 +12,8 @@ from typing import Any
 
 import numpy as np
 
-from ..exercises import checker
-from ..exercises.checker import (
+from ...exercises import checker
+from ...exercises.checker import (
     BLANK,
     EXERCISES,
     PASSED,
@@ -24,7 +24,7 @@ from ..exercises.checker import (
     Judgement,
     examine,
 )
-from .notebooks import code_cells
+from ..notebooks import code_cells
 
 SEEDS = range(830_417, 830_422)  # fixed, so that marking again gives the same marks
 UNFINISHED = "It never finished, or it crashed Python."

@@ -10,7 +10,7 @@ from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from ..exercises.checker import BLANK, EXERCISES, PASSED, WRONG, Judgement
+from ...exercises.checker import BLANK, EXERCISES, PASSED, WRONG, Judgement
 from .answers import checks_in, deleted_checks
 from .kernel import STARTING, Kernel, Lost
 from .scratch import check_space, is_clutter
@@ -20,7 +20,7 @@ PATIENCE = 3  # a notebook may take this many times as long as one cell
 _SET_UP = """\
 import os, sys
 sys.path.insert(0, {home!r})
-from minilee.course.unseen import take_over
+from minilee.course.marking.unseen import take_over
 take_over({log!r}, {teachers_file!r}, {skipped!r})
 del take_over, sys.path[0]
 os.chdir({folder!r})  # only now, as a student's file may have the name of a library
@@ -80,7 +80,7 @@ class Sitting:
 
     def _started(self, folder: Path, scratch: Path) -> Kernel:
         set_up = _SET_UP.format(
-            home=str(Path(__file__).parents[2]),
+            home=str(Path(__file__).parents[3]),
             folder=str(folder),
             log=str(self.log),
             teachers_file=self.teachers_file and str(self.teachers_file.resolve()),
