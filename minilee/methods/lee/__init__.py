@@ -16,6 +16,7 @@ Around the fit:
     plain_fit     the fits that climb no ladder, such as the paper's
     canonical     one readable C for all members; `cross_fitting` gives one that does not leak
     effects       what each category is worth, and how much each column matters
+    interactions  which pairs of columns act together; `joint_effects` shows how
     diagnosis     signs that a fit should not be trusted
 """
 

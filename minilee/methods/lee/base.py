@@ -30,6 +30,8 @@ from .checking import HeldOut
 from .cross_fitting import cross_fitted
 from .effects import effect_shown, effects, importance
 from .fit import FEWEST_ROWS, fit
+from .interactions import interactions
+from .joint_effects import JointEffects, joint_effects
 from .model import Model
 from .network import Options
 from .plain_fit import fit_like, plain_fit
@@ -219,6 +221,23 @@ class LEE(Method):
         self._require_fit()
         x, weights = read_rows(self._schema, X, sample_weight)
         return effects(self._model, x, weights, position_in(self._schema, column))
+
+    def interactions(self, X: Any, sample_weight: Any = None) -> dict[tuple[Key, Key], float]:
+        """How strongly each pair of columns interacts, from the strongest pair.
+
+        A strength is the share of the prediction's variance, on the link's scale, that is lost if
+        the two columns may only be added. A sum gives 0. Of a wide table, only the 15 columns that
+        interact most are paired.
+        """
+        self._require_fit()
+        return interactions(self._model, *read_rows(self._schema, X, sample_weight))
+
+    def joint_effects(self, X: Any, a: Key, b: Key, sample_weight: Any = None) -> JointEffects:
+        """What each pair of values of two columns is worth, as `effects` gives it for one."""
+        self._require_fit()
+        x, weights = read_rows(self._schema, X, sample_weight)
+        columns = position_in(self._schema, a), position_in(self._schema, b)
+        return joint_effects(self._model, x, weights, *columns)
 
     def importance(
         self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None
