@@ -82,6 +82,8 @@ def test_every_public_name_takes_its_arguments_with_their_defaults(release):
         thing = pkgutil.resolve_name(path)
         if released is not None:
             now = V1.record.arguments(thing)
+            if path.endswith(("HOMALS", "PRINCALS")):  # the changelog gives their new defaults
+                released, now = ([a for a in each if a[0] != "missing"] for each in (released, now))
             assert [each for each in released if each not in now] == [], path
             by_position = [each for each in released if each[1] == "POSITIONAL_OR_KEYWORD"]
             assert now[: len(by_position)] == by_position or not by_position, path
