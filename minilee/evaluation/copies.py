@@ -1,87 +1,79 @@
-"""Rows that repeat. A held-out row whose copy was trained on would make memorising look right.
+"""Copies of rows. A held-out row whose copy was trained on would make memorising look right.
 
-Rows of labels and classes also agree by nature. As in record linkage (Fellegi and Sunter, 1969),
-the two are told apart by counting the pairs of rows that agree, against what chance would give.
+Independent rows repeat too, and merging those ruins a fit. So any doubt counts against copies.
 """
-
-from collections.abc import Sequence
-from itertools import product
 
 import numpy as np
 
 from ..core import Mixed
 from ..core.arrays import Array, Codes
 from ..tables.warning import warn
+from .fingerprints import distinct, equal_pairs, fingerprints, is_id
 
 FEW, MANY = 0.05, 0.25  # shares of repeated rows: too few to mislead, and enough for a warning
 FEWEST = 100  # distinct rows. Fewer are a table of cells, which repeat by design
-CHUNK = 2**16  # rows at a time
-HARDLY = 0.1  # "hardly ever" is a tenth as often
-
-
-def fingerprints(columns: Sequence[Array], n: int) -> Array:
-    """One number for each row, the same for rows that agree in all these columns."""
-    prints = np.zeros(n, np.uint64)
-    for column, start in product(columns, range(0, n, CHUNK)):
-        some = prints[start : start + CHUNK]
-        some ^= (column[start : start + CHUNK] + 0.0).astype(float, copy=False).view(np.uint64)
-        some ^= some >> np.uint64(32)
-        some *= np.uint64(0x9E3779B97F4A7C15)  # odd, so that no bit is lost
-    return prints
-
-
-def distinct(columns: Sequence[Array], n: int) -> int:
-    """How many different rows these columns hold."""
-    prints = fingerprints(columns, n)
-    prints.sort()
-    return 1 + int(np.count_nonzero(prints[1:] != prints[:-1]))
-
-
-def agreement(columns: Sequence[Array], n: int) -> float:
-    """The share of all pairs of rows that agree in these columns."""
-    counts = np.unique(fingerprints(columns, n), return_counts=True)[1]
-    return float(np.sum(counts * (counts - 1.0)) / (n * (n - 1)))
-
-
-def is_id(column: Array) -> bool:
-    """Whole numbers that never repeat. The first rows settle it quickly for most columns."""
-    parts = column[:1000], column
-    return all(not np.any(part % 1) and distinct([part], len(part)) == len(part) for part in parts)
+MOST = 0.8  # as a share of rows, or as a kappa
 
 
 def find_copies(x: Mixed, y: Array) -> Codes | None:
-    """For each row, which of the distinct rows it is; None if no copies can be shown.
-
-    Where there may be many copies, but they cannot be told from natural repeats, it warns. So it
-    does for rows that differ only in an id, which may be a time that matters.
-    """
-    every_column, n = [*x.codes.T, *x.numbers.T], len(y)
-    columns = [column for column in every_column if not is_id(column)]
-    has_id = len(columns) < len(every_column)
-    if not columns or not FEWEST <= distinct([*columns, y], n) <= (1 - FEW) * n:
+    """For each row, which of the distinct rows it is; None if no copies can be shown."""
+    columns = [column for column in (*x.codes.T, *x.numbers.T) if not is_id(column)]
+    if not columns or not FEWEST <= distinct([*columns, y]) <= (1 - FEW) * len(y):
         return None
-    _, originals, counts = np.unique(fingerprints([*columns, y], n), False, True, True)
+    of_x, of_y = fingerprints(columns), fingerprints([y], first=len(columns))
+    _, originals, counts = np.unique(of_x + of_y, return_inverse=True, return_counts=True)
+    has_id = len(columns) < x.codes.shape[1] + x.numbers.shape[1]  # it may be a time that matters
 
-    # The share of all pairs of rows that agree in X, in y, and in both.
-    same_x, same_y, identical = (agreement(part, n) for part in (columns, [y], [*columns, y]))
-    chance = np.prod([agreement([each], n) for each in columns])  # were X's columns independent
-
-    # X repeats far more than by chance, and y then repeats too, where by chance it would differ.
-    excess = same_x - chance
-    shown_by_x = excess > chance and excess - identical < HARDLY * excess * (1 - same_y)
-    # Or y is noisy among rows with the same X, and yet hardly ever repeats but with its X.
-    shown_by_y = same_y < (1 + HARDLY) * identical < same_x
-    shown = shown_by_x or shown_by_y
-    if shown and not has_id:
+    # Labels recur by nature, and the popular ones most. Copies are spread evenly, as they are in
+    # a bootstrap, whose counts have a variance under 1.
+    is_even = counts.var() < 1
+    # A price list repeats like copies. Merging it would leave each product with a row or two.
+    rows_per_label = len(counts) / max((distinct([codes]) for codes in x.codes.T), default=1)
+    x_fixes_y = kappa(of_y, given=of_x) > MOST
+    y_fixes_x = kappa(of_x, given=of_y) > MOST
+    if x_fixes_y:  # as it does in copies, but also if y has no noise. So X must show them
+        is_measured = distinct(list(x.numbers.T)) > MOST * len(counts)
+        shown = is_measured or (is_even and rows_per_label > 2)
+        shown = shown and not repeats_by_chance(columns, of_x)
+    else:  # y is noisy, and yet only a row with the same X repeats it
+        shown = y_fixes_x and is_even
+    if shown and rows_per_label > 1 / MOST and not has_id:
         return originals
 
-    # The odds that y agrees, for rows with the same X, dwarf those for any two rows.
-    tied = same_y * (same_x - identical) < HARDLY * identical * (1 - same_y)
-    if len(counts) < (1 - MANY) * n and (shown or tied or np.gcd.reduce(counts) > 1):
+    repeated = 1 - len(counts) / len(y)
+    if repeated > MANY and (x_fixes_y or y_fixes_x or np.gcd.reduce(counts) > 1):
         where = "every column but an id" if has_id else "every column"
         warn(
-            f"{1 - len(counts) / n:.0%} of the rows repeat another in {where} and in y. If they "
-            "are copies of one case, held-out rows will flatter the fit: drop the copies, or pass "
-            "groups= with one label for each case (shell: --split-by)"
+            f"{repeated:.0%} of the rows repeat another in {where} and in y. They are taken as "
+            "separate cases. If they are copies of one case, held-out rows will flatter the fit: "
+            "drop the copies, or pass groups= with one label for each case (shell: --split-by)"
         )
     return None
+
+
+def kappa(prints: Array, given: Array) -> float:
+    """Cohen's kappa, over the pairs of rows that agree in `given`.
+
+    It is 1 if they always agree in `prints` too, and 0 if they do so only as often as any two rows.
+    """
+    pairs = equal_pairs(given)
+    differing = pairs - equal_pairs(given + prints) + 1  # so that a few pairs prove nothing
+    expected = pairs * (1 - _agreement(prints))
+    return 1 - differing / max(expected, 1)
+
+
+def repeats_by_chance(columns: list[Array], of_x: Array) -> bool:
+    """Rows that are equal by chance come with near misses: rows that differ in just one column."""
+    repeats = equal_pairs(of_x)
+    for j, column in enumerate(columns):
+        own = fingerprints([column], first=j)
+        near_misses = equal_pairs(of_x - own) - repeats
+        chance = _agreement(own)
+        if near_misses * chance > MANY * repeats * (1 - chance):  # they explain many repeats
+            return True
+    return False
+
+
+def _agreement(prints: Array) -> float:
+    """The chance that two random rows agree."""
+    return equal_pairs(prints) / (len(prints) * (len(prints) - 1) / 2)

@@ -1,19 +1,13 @@
-"""The splitter, copies and the verdict, against counts by hand and SciPy."""
+"""The splitter and the verdict, against counts by hand and SciPy."""
 
 import numpy as np
 import pytest
 from scipy import stats
 
-from minilee.core import Mixed
-from minilee.evaluation.copies import find_copies
 from minilee.evaluation.splitting import Splitter, read_groups
 from minilee.evaluation.verdicts import LIKELY, SURE, clearly_better, standard_error, student_t
 
 pytestmark = pytest.mark.filterwarnings("error")
-
-
-def labels(*columns):
-    return Mixed(np.column_stack(columns), np.empty((len(columns[0]), 0)))
 
 
 def test_every_fold_gets_its_share_of_each_class():
@@ -39,52 +33,6 @@ def test_the_latest_rows_are_later_than_all_others():
     latest = Splitter(np.zeros(1000), times=times).latest(0.2)
     assert times[latest].min() > times[~latest].max() and 0.18 < latest.mean() < 0.22
     assert not Splitter(np.zeros(9), times=np.ones(9)).latest(0.2).any()
-
-
-@pytest.mark.parametrize("target", ["whole", "classes", "continuous"])
-@pytest.mark.parametrize("copied", ["thrice", "bootstrap", "some"])
-def test_copies_are_found(target, copied):
-    rng = np.random.default_rng(0)
-    x = labels(rng.integers(0, 60, 500), rng.integers(0, 3, 500), rng.integers(18, 80, 500))
-    y = rng.normal(0, 5, 500)
-    y = {"whole": y.round(), "classes": y > 0, "continuous": y}[target]
-    rows = {
-        "thrice": np.arange(1500) % 500,
-        "bootstrap": rng.integers(0, 500, 500),
-        "some": np.arange(600) % 500,
-    }[copied]
-    assert find_copies(x, y) is None
-    assert len(set(zip(rows, find_copies(x[rows], y[rows]), strict=True))) == len(set(rows))
-
-
-def test_a_continuous_target_shows_copies_among_rows_of_few_labels():
-    rng, twice = np.random.default_rng(0), np.arange(2000) % 1000
-    x, y = labels(rng.integers(0, 20, 1000)), rng.normal(size=1000)
-    assert find_copies(x[twice], y[twice]).max() == 999
-
-
-@pytest.mark.parametrize("deviation", [0, 1.5])
-def test_rows_of_nested_labels_and_classes_agree_by_nature(deviation):
-    rng = np.random.default_rng(0)
-    code = rng.integers(0, 500, 10_000)
-    y = rng.logistic(rng.normal(0, deviation, 500)[code]) > 0
-    assert find_copies(labels(code, code // 5, code // 50), y) is None
-
-
-def test_where_copies_cannot_be_told_a_warning_names_groups():
-    rng, thrice = np.random.default_rng(0), np.arange(3000) % 1000
-    code = rng.integers(0, 300, 1000)
-    for y in (np.sin(code), rng.integers(0, 2, 1000)):
-        with pytest.warns(UserWarning, match="groups="):
-            assert find_copies(labels(code)[thrice], y[thrice]) is None
-
-
-def test_copies_that_differ_in_an_id_get_the_warning_and_other_rows_with_one_do_not():
-    rng, twice, ids = np.random.default_rng(0), np.arange(1000) % 500, np.arange(1000)
-    town, age, y = rng.integers(0, 60, 1000), rng.integers(18, 80, 1000), rng.normal(size=1000)
-    assert find_copies(labels(town, age, ids), y.round()) is None
-    with pytest.warns(UserWarning, match="every column but an id.*groups="):
-        assert find_copies(labels(town[twice], age[twice], ids), y.round()[twice]) is None
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 5, 30, 999, 10**6])

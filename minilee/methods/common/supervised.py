@@ -9,7 +9,8 @@ import numpy as np
 from ...core import CrossEntropy, Likelihood, Mixed
 from ...core.arrays import Array, Codes
 from ...core.target import Target
-from ...evaluation.copies import distinct, find_copies
+from ...evaluation.copies import find_copies
+from ...evaluation.fingerprints import distinct
 from ...evaluation.splitting import read_groups
 from ...tables.containers import Key, Table
 from ...tables.kinds import position
@@ -202,7 +203,7 @@ def warn_of_outliers(y: Array, present: Array | slice = slice(None)) -> None:
 def _warn_of_tallies(x: Mixed, y: Codes) -> None:
     """A weighted row for each class of each cell: the weights are then counts of rows."""
     cells, n = [*x.codes.T, *x.numbers.T], len(y)
-    if n >= 10 and distinct(cells, n) <= 0.7 * n and distinct([*cells, y], n) == n:
+    if n >= 10 and distinct(cells) <= 0.7 * n and distinct([*cells, y]) == n:
         warn(
             "these rows look like tallies, with sample_weight as their counts. Only the ratios of "
             "weights count, so the fit will shrink them far too much: repeat each row instead"

@@ -10,7 +10,7 @@ from itertools import combinations
 import numpy as np
 
 from ...core.arrays import Array, Codes
-from ...evaluation.copies import distinct
+from ...evaluation.fingerprints import distinct
 from ...evaluation.splitting import Splitter, other_rows
 from ...tables.scaling import Scale
 from ...tables.warning import collected
@@ -54,7 +54,7 @@ def wanted(rows: Sample, pairs: bool) -> tuple[dict[int, bool], list[tuple[int, 
             columns[c] = bool(pairs or count.mean() < RARE)
     largest = np.argsort([-len(count) for count in counts], kind="stable")[: PAIRED if pairs else 0]
     for a, b in combinations(sorted(largest.tolist()), 2):
-        k = distinct([codes[:, a], codes[:, b]], len(codes))
+        k = distinct([codes[:, a], codes[:, b]])
         # A pair must tell more than either column alone, and must recur.
         if 1.2 * max(len(counts[a]), len(counts[b])) <= k <= 0.95 * len(codes):
             found.append((k, a, b))
