@@ -35,7 +35,7 @@ def value_names(values: Sequence[str | float | None]) -> list[str]:
     """A column's labels or numbers, as people write them. Years and codes have no commas.
 
     >>> value_names([1999.0, 2015.0, None]), value_names([0.12345678, 2015.0, 3.97e9])
-    (['1999', '2015', '(missing)'], ['0.123457', '2,015', '3,970,000,000'])
+    (['1999', '2015', '(missing)'], ['0.1234568', '2,015', '3,970,000,000'])
     """
     numbers = [each for each in values if isinstance(each, float)]
     comma = "," if max(map(abs, numbers), default=0) >= 10_000 else ""
@@ -43,10 +43,10 @@ def value_names(values: Sequence[str | float | None]) -> list[str]:
     for each in values:
         if not isinstance(each, float):
             names.append(display(each))
-        elif 1e5 <= abs(each) < LARGEST:
+        elif 1e6 <= abs(each) < LARGEST:
             names.append(f"{each:,.0f}")
         else:
-            names.append(f"{each + 0.0:{comma}.6g}")
+            names.append(f"{each + 0.0:{comma}.7g}")
     return names
 
 

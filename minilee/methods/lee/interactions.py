@@ -9,7 +9,7 @@ from itertools import combinations
 
 import numpy as np
 
-from ...core import Mixed
+from ...core import Likelihood, Mixed
 from ...core.arrays import Array
 from ...tables.containers import Key
 from ..common.effects import drawn
@@ -81,17 +81,17 @@ def _index(difference: Array) -> float:
 
 
 def _link(model: Model, x: Mixed) -> Array:
-    return on_the_link(model, model.predictor.mean(x))
+    return on_the_link(model.predictor.loss, model.predictor.mean(x))
 
 
-def on_the_link(model: Model, mean: Array) -> Array:
+def on_the_link(loss: Likelihood, mean: Array) -> Array:
     """Predictions (..., outputs) on the scale on which the additive model is a sum.
 
     On their own scale, any two factors of a Poisson model would seem to interact.
     """
-    link = model.predictor.loss.output(mean)
-    if model.classes is None:
+    link = loss.output(mean)
+    if link.shape[-1] == 1:
         return link
-    if len(model.classes) == 2:
+    if link.shape[-1] == 2:
         return link - link[..., ::-1]  # each class's log odds
     return link - link.mean(axis=-1, keepdims=True)  # a softmax ignores what all scores share

@@ -96,7 +96,7 @@ def joint_effects(model: Model, x: Mixed, weights: Array | None, a: int, b: int)
         predicted = model.predictor.mean(with_column_of(schema, rows, x[[donor]], a))
         predicted = predicted.reshape(len(across.labels), n, -1)
         means[i] = predicted.mean(axis=1)
-        links[i] = on_the_link(model, predicted).mean(axis=1)
+        links[i] = on_the_link(model.predictor.loss, predicted).mean(axis=1)
 
     # As in a two-way analysis of variance: take out the row effects, and then the column effects.
     row_shares = down.shares(weights)
@@ -145,7 +145,7 @@ def _rows_to_average(model: Model, x: Mixed, weights: Array, size: int) -> Mixed
 def _side(schema: Schema, x: Mixed, weights: Array, j: int) -> Side:
     numbers = x.numbers[:, np.equal(number_owners(schema), j)]  # a value and its flag, or days
     if j in schema.numbers:
-        missing = numbers[:, 1:].any(axis=1) | np.isnan(numbers[:, 0])
+        missing = numbers[:, 1:].any(axis=1)
         return _rising_values(numbers[:, 0], missing, MOST_NUMBERS)
 
     c = schema.labels.index(j)
