@@ -1,4 +1,5 @@
 import ast
+import errno
 import graphlib
 import importlib.util
 import os
@@ -201,3 +202,15 @@ def test_an_installed_copy_keeps_numbas_cache_out_of_its_own_folder(tmp_path):
         [sys.executable, "-c", code], cwd=package.parent, env=environment, text=True
     )
     assert list(Path(cache.strip()).glob("*.nbi")) and not list(package.rglob("*.nbi"))
+
+
+@pytest.mark.parametrize("number", [errno.ENOSPC, errno.EROFS])
+def test_a_kernel_runs_where_its_cache_cannot_be_saved(number, tmp_path, monkeypatch):
+    def refuse(*arguments):
+        raise OSError(number, os.strerror(number))
+
+    (tmp_path / "twice.py").write_text("def twice(x): return 2 * x")
+    twice = runpy.run_path(str(tmp_path / "twice.py"), run_name="__main__")["twice"]
+    monkeypatch.setattr("numba.core.caching.IndexDataCacheFile._open_for_write", refuse)
+    kernel = compiled(twice)
+    assert (kernel(2), kernel(0.5)) == (4, 1) and not list(tmp_path.rglob("*.nbi"))

@@ -19,8 +19,8 @@ To train equation (3), read:
 Each of these is a chapter of its own, in any order:
 
     vocabulary   labels become row numbers, v[a]
-    gradcheck    finite differences, to test any of the above
-    blind_spots  what finite differences would pass over
+    gradcheck    finite differences, to test any of the above; `differences` takes them
+    blind_spots  what finite differences would miss
     prior        the lookup that keeps N(0, 1) as a prior on C
     likelihood   what a loss must answer; log_link does so for counts and amounts
 

@@ -35,7 +35,7 @@ def compiled(function: Callable[..., Any]) -> Any:
         numba.config.CACHE_DIR = chosen
     load_or_compile = kernel.compile
 
-    def naming_the_cache(signature: Any) -> Any:
+    def despite_the_cache(signature: Any) -> Any:
         try:
             return load_or_compile(signature)
         except (EOFError, pickle.UnpicklingError) as error:
@@ -43,8 +43,12 @@ def compiled(function: Callable[..., Any]) -> Any:
                 f"a file in Numba's cache is damaged: delete the files that end in .nbi and .nbc "
                 f"from the folder {kernel.stats.cache_path}, and run again"
             ) from error
+        except OSError:
+            # The disk is full, or refuses the cache's file. Numba saves a kernel last of all, so it
+            # has this one in memory, and returns it when it is asked again.
+            return load_or_compile(signature)
 
-    kernel.compile = naming_the_cache
+    kernel.compile = despite_the_cache
     return kernel
 
 

@@ -132,13 +132,26 @@ class Method:
         return self._request("score", wanted)
 
     def _request(self: Self, method: str, wanted: dict[str, Any]) -> Self:
+        from sklearn.utils.metadata_routing import UNCHANGED
+
         request = self.get_metadata_routing()
         for name, alias in wanted.items():
             if name not in getattr(request, method).requests:
                 raise TypeError(f"{type(self).__name__}.{method} does not take {name!r}")
-            getattr(request, method).add_request(param=name, alias=alias)
+            if alias != UNCHANGED:
+                getattr(request, method).add_request(param=name, alias=alias)
         self._metadata_request = request
         return self
+
+    def _require_requested_exposure(self, exposure: Any) -> None:
+        """For `predict`. Some of scikit-learn's functions drop an exposure that was asked for."""
+        request = vars(self).get("_metadata_request")
+        if exposure is None and request and request.predict.requests.get("exposure"):
+            raise ValueError(
+                "set_predict_request asked for an exposure, but predict was given none, and would "
+                "return rates and not counts. cross_val_predict and scorers pass no exposure to "
+                "predict: leave the request out, and multiply the predicted rates by the exposure"
+            )
 
     def __getstate__(self) -> dict[str, Any]:
         return storage.stamped(vars(self))
