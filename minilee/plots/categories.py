@@ -39,14 +39,14 @@ def _width(q: Any) -> int:
 def little_shown(q: Quantifications, dimensions: Sequence[int]) -> str:
     """A warning if these dimensions of a LEE's C miss much of the column's effect, or else "".
 
-    Some of it lies in the other dimensions, and some in inputs beside C, such as a date's season.
+    Some of it lies in the other dimensions, and some in further inputs, such as a date's season.
     """
     variances = q.counts @ q.values**2
     if (q.effect_shown is None and q.covariances is None) or not variances.any():
         return ""
     share = variances[list(dimensions)].sum() / variances.sum()
     share *= 1 if q.effect_shown is None else q.effect_shown
-    return f"This shows only {share:.0%} of the column's effect" * bool(share < LITTLE_SHOWN)
+    return f"This shows only {share:.0%} of the column's effect" if share < LITTLE_SHOWN else ""
 
 
 def _title(q: Quantifications, dimensions: Sequence[int]) -> str:
@@ -82,7 +82,8 @@ def category_map(
     covariances = q.covariances if ellipses else None
     if ellipses and covariances is None:
         raise ValueError("ellipses need uncertainties, which only LEE with prior=True has")
-    ax, points = axes_for(ax), q.values[:, list(dimensions)]
+    ax = axes_for(ax)
+    points = q.values[:, list(dimensions)]
     largest = np.clip(12_000 / len(q), 14, 220)
     sizes = largest * (0.12 + 0.88 * q.counts / max(q.counts.max(), 1))
     _scatter(ax, q, points, sizes, color, color_label)
@@ -93,9 +94,11 @@ def category_map(
     ax.margins(0.08)
     ax.set_aspect("equal", adjustable="datalim")  # distances are the point of a map
     if isinstance(labels, int | np.integer):
-        named, most = np.argsort(-q.counts, kind="stable")[:300], int(labels)
+        named = np.argsort(-q.counts, kind="stable")[:300]
+        most = int(labels)
     else:
-        named, most = np.array([q.position(label) for label in labels], int), len(labels)
+        named = np.array([q.position(label) for label in labels], int)
+        most = len(labels)
     name_points(ax, literals(q.labels[h] for h in named), points[named], sizes[named], most)
     return ax
 
@@ -117,7 +120,8 @@ def _scatter(
     if not any(isinstance(value, str | bool | np.bool_) for value in color):
         from matplotlib import colormaps
 
-        shades, scale = np.array(color, float), colormaps["viridis"].with_extremes(bad="0.7")
+        shades = np.array(color, float)
+        scale = colormaps["viridis"].with_extremes(bad="0.7")
         dots = ax.scatter(x, y, s=sizes, c=shades, cmap=scale, plotnonfinite=True, **style)
         ax.figure.colorbar(dots, ax=ax, label=literal(name) if name else "")
         return
@@ -156,8 +160,10 @@ def dot_plot(
     """
     order = np.argsort(_dimension(q, dimension), kind="stable")
     ax = axes_for(ax, height=1.6 + 0.16 * min(len(q), labels))
-    rows, shares = NamedAxis(ax, "y"), q.counts[order] / max(q.counts.max(), 1)
-    x, y = q.values[order, dimension], rows.place(q.labels[h] for h in order)
+    rows = NamedAxis(ax, "y")
+    x = q.values[order, dimension]
+    y = rows.place(q.labels[h] for h in order)
+    shares = q.counts[order] / max(q.counts.max(), 1)
     sizes = np.clip(2000 / len(q), 10, 80) * (0.25 + 0.75 * shares)
     rows.remember(ax.scatter(x, y, sizes, zorder=2, **look(len(rows.earlier))), title_of(q.name))
     rows.name_rows(labels)
@@ -173,10 +179,13 @@ def step_plot(
 
     The missing category has no place in an order, and stands apart.
     """
-    values, ax = _dimension(q, dimension), axes_for(ax, height=3.6)
-    columns, missing = NamedAxis(ax, "x"), np.array([label is None for label in q.labels])
-    x, color = columns.place(q.labels), PALETTE[len(columns.earlier) % 8]
-    marker = "o" * (len(q) < 50)
+    values = _dimension(q, dimension)
+    ax = axes_for(ax, height=3.6)
+    columns = NamedAxis(ax, "x")
+    missing = np.array([label is None for label in q.labels])
+    x = columns.place(q.labels)
+    color = PALETTE[len(columns.earlier) % 8]
+    marker = "o" if len(q) < 50 else ""
     (steps,) = ax.step(x[~missing], values[~missing], where="mid", color=color, marker=marker)
     if missing.any():
         ax.plot(x[missing], values[missing], "D", color=color, markerfacecolor="white")
@@ -184,7 +193,7 @@ def step_plot(
     columns.remember(steps, title_of(q.name))
     named, texts = columns.ticks(labels)
     crowded = len(texts) * max(map(len, texts), default=0) > 10 * ax.bbox.width / ax.figure.dpi
-    ax.set_xticks(named, texts, rotation=45 * crowded, ha="right" if crowded else "center")
+    ax.set_xticks(named, texts, rotation=45 if crowded else 0, ha="right" if crowded else "center")
     ax.set(xlabel="category" if columns.earlier else title_of(q.name), ylabel="quantification")
     return ax
 

@@ -11,7 +11,8 @@ from .common import PALETTE, axes_for, legend, literal, look, name_points, title
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
-LEGEND_HOLDS = 16
+LEGEND_HOLDS = 16  # columns. More cannot be told apart by colour and marker
+CANDIDATES = 300  # for a name. Placing names is slow, and more never fit
 
 
 def joint_map(
@@ -34,13 +35,15 @@ def joint_map(
     tables = model.category_points_
     keys = _chosen([*{**tables, **model.loadings_}], columns)
     drawn = [tables[key] for key in keys if key in tables]
-    handles, titles = [], []
+    handles = []
+    titles = []
     if objects:
         Z = model.object_scores_[:, plane]
         size = np.clip(180 / np.sqrt(len(Z)), 1, 7)
         handles += ax.plot(*Z.T, ".", color="0.75", ms=size, mew=0, zorder=0, rasterized=True)
         titles.append("objects")
-    total, commonest = sum(map(len, drawn)), max((q.counts.max() for q in drawn), default=1)
+    total = sum(map(len, drawn))
+    commonest = max((q.counts.max() for q in drawn), default=1)
     # Each label needs its column's name if the legend cannot give it, or if columns share labels.
     plain = len(drawn) <= LEGEND_HOLDS and len({a for q in drawn for a in q.labels}) == total
     found: list[tuple[float, str, Array, float]] = []  # weight, name, point, size
@@ -54,11 +57,9 @@ def joint_map(
                 ax.plot(*ends.T, color=look(i)["color"], linewidth=0.8, alpha=0.6, zorder=0.5)
             handles += ax.plot([], [], linestyle="", **look(i))
             titles.append(title_of(q.name))
-        weights, prefix = (
-            q.counts * np.sum(points**2, axis=1),
-            f"{title_of(q.name)}: " * (not plain),
-        )
-        for h in np.argsort(-weights, kind="stable")[:300]:
+        weights = q.counts * np.sum(points**2, axis=1)
+        prefix = "" if plain else f"{title_of(q.name)}: "
+        for h in np.argsort(-weights, kind="stable")[:CANDIDATES]:
             found.append((weights[h], prefix + literal(q.labels[h]), points[h], sizes[h]))
     for key in keys:
         if key not in tables:
@@ -66,9 +67,10 @@ def joint_map(
             found.append((np.inf, title_of(key), model.loadings_[key][plane], 0))
     if handles:
         legend(ax, handles, titles, loc="upper left", bbox_to_anchor=(1, 1), fontsize=8)
-    what = f"{total:,} categories of {len(drawn):,} column{'s' * (len(drawn) > 1)}"
+    what = f"{total:,} categories of {len(drawn):,} {'column' if len(drawn) == 1 else 'columns'}"
     ax.set_title(f"{type(model).__name__}: {what if drawn else 'number columns'}")
-    _, names, points, sizes = zip(*sorted(found, key=lambda each: -each[0])[:300], strict=True)
+    found.sort(key=lambda each: -each[0])
+    _, names, points, sizes = zip(*found[:CANDIDATES], strict=True)
     name_points(ax, names, np.array(points), np.array(sizes), labels, reach=2)
     return ax
 
@@ -93,7 +95,7 @@ def loading_plot(
     ax.margins(0.02)
     what = "loadings" if measures is None else "discrimination measures"
     ax.set_title(f"{type(model).__name__}: {what}")
-    names = [title_of(key) for key in keys[:300]]
+    names = [title_of(key) for key in keys[:CANDIDATES]]
     name_points(ax, names, points, np.full(len(keys), 9), labels, reach=5)
     return ax
 
@@ -110,7 +112,8 @@ def _plane(model: Any, dimensions: tuple[int, int], ax: "Axes | None") -> tuple[
         raise ValueError(
             f"a map needs two of the {len(shares)} dimensions, counted from 0, got {dimensions}"
         )
-    ax, plane = axes_for(ax, height=5.6), list(map(int, dimensions))
+    ax = axes_for(ax, height=5.6)
+    plane = list(map(int, dimensions))
     x_name, y_name = (f"dimension {r + 1} ({shares[r]:.1%} explained)" for r in plane)
     ax.set(xlabel=x_name, ylabel=y_name)
     ax.axhline(0, color="0.88", linewidth=1, zorder=0)

@@ -48,7 +48,7 @@ def test_princals_matches_gifi(name):
 def test_with_gaps_each_column_is_the_best_that_its_level_allows(seed):
     X = survey(seed, m=6).astype(float)
     X = X.mask(np.random.default_rng(seed).random(X.shape) < 0.1)
-    model = PRINCALS(ordinal=list(X)[:4], categorical=list(X)[4:]).fit(X)
+    model = PRINCALS(ordinal=list(X)[:4], categorical=list(X)[4:], missing="category").fit(X)
     H = np.array([[q[answer][0] for answer in X[key]] for key, q in model.quantifications_.items()])
     U, S, V = np.linalg.svd(H.T, full_matrices=False)
     assert_allclose(model.eigenvalues_, S[:2] ** 2 / len(X))
@@ -148,7 +148,9 @@ def test_a_column_of_identifiers_is_named(method):
 def test_the_flag_of_a_gap_is_reported_and_hides_no_column(method):
     X = survey().astype(str).assign(age=np.linspace(20, 60, 300))
     X.loc[::3, "age"] = np.nan
-    plain, clashing = (method().fit(X.rename(columns={"q1": a})) for a in ("q1", "age_missing"))
+    plain, clashing = (
+        method(missing="category").fit(X.rename(columns={"q1": a})) for a in ("q1", "age_missing")
+    )
     ours, theirs = (list(each.summary().tables.values())[1] for each in (clashing, plain))
     assert ours["column"] == ["age_missing", "q2", "q3", "q4", "age", "age_missing_"]
     assert_allclose(ours["dimension 1"], theirs["dimension 1"])
@@ -178,7 +180,7 @@ def test_a_dimension_that_isolates_rare_categories_names_them(method):
     method().fit(X)
     X.loc[:1, "q1"], X.loc[:1, ["q2", "q3", "q4"]] = "refused", None
     with pytest.warns(UserWarning, match="only isolates rare categories") as seen:
-        method().fit(X)
+        method(missing="category").fit(X)
     assert len(seen) == 1
     assert "'refused' in column 'q1' (2 rows)" in str(seen[0].message)
     assert "(missing) in column 'q4' (2 rows)" in str(seen[0].message)
@@ -190,7 +192,7 @@ def test_a_dozen_who_skipped_a_page_are_named_in_labels_and_in_numbers(method):
     X.loc[:11, ["q1", "q2", "q3"]] = np.nan
     for labels in (list(X), []):
         with pytest.warns(UserWarning, match=r"1 only isolates.* in column 'q3' \(12 rows\)"):
-            method(categorical=labels).fit(X)
+            method(categorical=labels, missing="category").fit(X)
 
 
 def test_many_small_categories_with_a_real_pattern_get_no_warning():

@@ -2,6 +2,8 @@
 
 import json
 import pickle
+from functools import partial
+from itertools import product
 from pathlib import Path
 
 import matplotlib.pyplot as plt
@@ -102,12 +104,14 @@ def test_passive_princals_minimises_its_loss_as_a_general_optimiser_does():
     assert model.losses_[-1] == pytest.approx(1 - model.explained_.sum())
 
 
-@pytest.mark.parametrize("method", [homals, princals])
+@pytest.mark.parametrize(
+    ("method", "missing"), [(homals, "passive"), (princals, "passive"), (princals, "impute")]
+)
 @pytest.mark.parametrize("gaps", [0, 0.1])
-def test_blank_rows_change_nothing(method, gaps):
+def test_blank_rows_change_nothing(method, missing, gaps):
     X = survey(gaps=gaps, age=True)
-    padded = method(missing="passive").fit(with_blanks(X, 40))
-    plain = method(missing="passive" if gaps else "category").fit(X)
+    padded = method(missing=missing).fit(with_blanks(X, 40))
+    plain = method(missing=missing if gaps else "category").fit(X)
     assert_same_map(padded, plain)
     expected = np.r_[np.zeros((40, 2)), plain.object_scores_]
     assert_allclose(padded.object_scores_, expected, atol=1e-7)
@@ -144,17 +148,17 @@ def test_bad_options_and_empty_columns_are_named(method):
 )
 def test_a_dimension_of_those_who_skipped_names_the_cure_whatever_their_share(model, blanks):
     with pytest.warns(UserWarning) as seen:
-        model.fit(with_blanks(survey(), blanks))
-    assert 'pass missing="passive"' in str(seen[0].message)
+        model.set_params(missing="category").fit(with_blanks(survey(), blanks))
+    assert f'pass missing="{type(model)().missing}"' in str(seen[0].message)
 
 
 @pytest.mark.parametrize("method", [homals, princals])
 def test_two_forms_of_equal_length_are_noticed_and_scattered_gaps_are_not(method):
     X = survey(n=400)
     X.loc[:199, ["q1", "q2"]], X.loc[200:, ["q3", "q4"]] = np.nan, np.nan
-    with pytest.warns(UserWarning, match="1 mostly separates those who skipped.*passive"):
-        method().fit(X)
-    method().fit(survey(n=400, gaps=0.1))
+    with pytest.warns(UserWarning, match="1 mostly separates those who skipped.*pass missing"):
+        method(missing="category").fit(X)
+    method(missing="category").fit(survey(n=400, gaps=0.1))
 
 
 def test_passive_homals_says_so_if_a_skipped_page_still_makes_a_dimension():
@@ -164,11 +168,11 @@ def test_passive_homals_says_so_if_a_skipped_page_still_makes_a_dimension():
         homals(missing="passive").fit(X)
 
 
-@pytest.mark.parametrize("method", [homals, princals])
-def test_passive_gaps_say_so_if_rows_with_one_answer_make_a_dimension(method):
+@pytest.mark.parametrize(("method", "cure"), [(homals, "drop those rows"), (princals, "impute")])
+def test_passive_gaps_say_so_if_rows_with_one_answer_make_a_dimension(method, cure):
     X = survey(n=200).assign(height=np.random.default_rng(1).normal(size=200))
     X.loc[:69, ITEMS] = np.nan
-    with pytest.warns(UserWarning, match="mostly separates those who skipped.*drop those rows"):
+    with pytest.warns(UserWarning, match=f"mostly separates those who skipped.*{cure}"):
         method(missing="passive").fit(X)
 
 
@@ -182,7 +186,7 @@ def test_varimax_matches_r(p):
     assert_allclose([*model.loadings_.values()], theirs, atol=1e-8, rtol=0)
 
 
-@pytest.mark.parametrize("missing", ["category", "passive"])
+@pytest.mark.parametrize("missing", ["impute", "category", "passive"])
 def test_scores_points_summary_and_plots_turn_with_the_loadings(missing):
     X = survey(gaps=0.05)
     plain, turned = (princals(missing=missing, rotation=how).fit(X) for how in (None, "varimax"))
@@ -198,7 +202,8 @@ def test_scores_points_summary_and_plots_turn_with_the_loadings(missing):
 
     summary, variances = turned.summary(), np.sum(A**2, axis=0)
     assert_allclose(summary.tables["Dimensions"]["eigenvalue"], variances)
-    assert_allclose(summary.tables["Dimensions"]["Cronbach's alpha"], 1.2 * (1 - 1 / variances))
+    assert "Cronbach's alpha" not in summary.tables["Dimensions"]
+    assert "fit its own columns with p=1" in str(summary)
     assert_allclose(summary.tables["Loadings"]["dimension 2"], A[:, 1])
     assert f"eigenvalues were {plain.eigenvalues_[0]:.4f}" in str(summary)
     ax = plots.loading_plot(turned, ["q2"])
@@ -225,9 +230,14 @@ def tallied():
 
 
 @pytest.mark.filterwarnings("ignore:.*dimension")
-@pytest.mark.parametrize("missing", ["category", "passive"])
 @pytest.mark.parametrize(
-    "method", [homals, princals, lambda **o: princals(rotation="varimax", **o)]
+    ("method", "missing"),
+    [
+        *product([homals], ["passive", "category"]),
+        *product(
+            [princals, partial(princals, rotation="varimax")], ["impute", "passive", "category"]
+        ),
+    ],
 )
 def test_whole_weights_on_a_map_are_repeated_rows(method, missing, tallied):
     X, weights, rows = tallied

@@ -17,7 +17,8 @@ class Columnwise(Method):
     quantifications_: dict[Key, Quantifications]
 
     def _transform(self, X: Any) -> Array:
-        x, tables = self._schema.read(X), self.quantifications_.values()
+        x = self._schema.read(X)
+        tables = self.quantifications_.values()
         blocks = [q.rows(codes) for q, codes in zip(tables, x.codes.T, strict=True)]
         return assemble(self._schema, blocks, x.numbers)
 

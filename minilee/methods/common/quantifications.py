@@ -57,7 +57,8 @@ class Quantifications(Tabular):
         unseen: ArrayLike | None = None,
         spread: tuple[Array, Array] | None = None,
     ) -> None:
-        values, counts = np.asarray(values, dtype=float), np.asarray(counts)
+        values = np.asarray(values, dtype=float)
+        counts = np.asarray(counts)
         self.values: Array = values[:, None] if values.ndim == 1 else values
         if self.values.ndim != 2 or not (len(labels),) == counts.shape == self.values.shape[:1]:
             raise ValueError(

@@ -1,9 +1,11 @@
 """Optimal scaling (Gifi, 1990): C by alternating least squares. Start with `sweeps`.
 
     sweeps        the best quantification of one column, while the others are held still
-    morals        regression; `directions` finds which ordinal effects rise and which fall
+    morals        regression; `directions` finds which ordinal effects rise and which fall, and
+                  `nesting` shares an effect between nested columns
     homals        multiple correspondence analysis; `burt` is its solver
-    princals      principal components; `rotation` is varimax
+    princals      principal components; `components` is its solver, `imputation` fills its gaps,
+                  and `rotation` is varimax
 
 Around them:
 

@@ -24,6 +24,8 @@ from ...core.jit import COMPILES, compiled
 from ..common.quantifications import category_sums
 from .weighting import WeightedTable, weighted
 
+MOST_BUILT = 3000  # categories. Two dense blocks of this size take 144 MB
+
 
 @dataclass
 class Points:
@@ -35,7 +37,8 @@ class Points:
 
 def category_centroids(read: WeightedTable, Z: Array) -> tuple[list[Array], Array]:
     """Step 1: each category goes to the mean of its rows. A number column gets a direction."""
-    Z, counts = weighted(Z.T, read.weights).T, [each.counts for each in read.schema.categories]
+    Z = weighted(Z.T, read.weights).T
+    counts = [each.counts for each in read.schema.categories]
     pairs = zip(read.x.codes.T, counts, strict=True)
     tables = [category_sums(codes, Z, len(n))[: len(n)] / n[:, None] for codes, n in pairs]
     return tables, read.x.numbers.T @ Z / read.n
@@ -58,13 +61,13 @@ def category_points(
     watch: Callable[[float], None],
 ) -> Points:
     """The points that the two steps only rescale. `watch` is told each sweep's largest move."""
-    x, counts = read.x, [each.counts for each in read.schema.categories]
+    counts = [each.counts for each in read.schema.categories]
     if read.weights is not None:
         points = _settle(_TwoSteps(read), p, tol, max_iter, rng, watch)
     else:
         widest = max(range(len(counts)), key=lambda c: len(counts[c]), default=None)
-        points = _settle(_Burt(x, counts, widest), p, tol, max_iter, rng, watch)
-        points = points or _settle(_Burt(x, counts, None), p, tol, max_iter, rng, watch)
+        points = _settle(_Burt(read.x, counts, widest), p, tol, max_iter, rng, watch)
+        points = points or _settle(_Burt(read.x, counts, None), p, tol, max_iter, rng, watch)
     assert points is not None
     return points
 
@@ -73,7 +76,9 @@ class _Burt:
     """Products with the blocks. If `wide` is None, no column is set apart and S is everything."""
 
     def __init__(self, x: Mixed, counts: list[Codes], wide: int | None) -> None:
-        self.n, self.m, self.wide = len(x), len(counts) + x.numbers.shape[1], wide
+        self.n = len(x)
+        self.m = len(counts) + x.numbers.shape[1]
+        self.wide = wide
         others = [c for c in range(len(counts)) if c != wide]
         self.ends = np.cumsum([len(counts[c]) for c in others], dtype=int)
         # Each category of the wide column is a group, and its rows are put next to each other.
@@ -98,13 +103,13 @@ class _Burt:
                 BB[:, r] = self._to_categories(self._group_means(z).repeat(self.counts))
         return self.centred(S / (self.root * self.n)), self.centred(BB / (self.root * self.n))
 
-    def tables(self, W: Array, gaps: Array) -> list[Array]:
-        """Each label column's C, and last the numbers' directions. `gaps` is mu - 1."""
+    def tables(self, W: Array, excess: Array) -> list[Array]:
+        """Each label column's C, and last the numbers' directions. `excess` is mu - 1."""
         C = self.centred(W) / self.root
         tables = np.split(C, self.ends)
         if self.wide is not None:
             means = np.column_stack([self._group_means(self._to_rows(c)) for c in C.T])
-            tables.insert(self.wide, means / gaps)
+            tables.insert(self.wide, means / excess)
         return tables
 
     def centred(self, W: Array) -> Array:
@@ -131,14 +136,15 @@ class _Burt:
 
     def _worth_building(self) -> bool:
         """Are small dense blocks less work than a hundred sweeps over many rows?"""
-        k, m = len(self.root), len(self.codes) + self.numbers.shape[1]
+        k = len(self.root)
+        m = len(self.codes) + self.numbers.shape[1]
         building = np.sum(np.minimum(self.counts * float(m), k) ** 2) + self.n * m**2 + 100 * k**2
-        return COMPILES and k <= 3000 and max(building, 2e8) < 1200 * self.n * m
+        return COMPILES and k <= MOST_BUILT and max(building, 2e8) < 1200 * self.n * m
 
     def _built(self) -> tuple[Array, Array]:
         rows = np.ascontiguousarray(self.codes.T + np.append(0, self.ends[:-1])[: len(self.codes)])
-        alone, grouped = np.ones(self.n, np.intp), self.counts.astype(np.intp)
-        S, BB = (_cross_table(rows, self.numbers, by, len(self.root)) for by in (alone, grouped))
+        S = _cross_table(rows, self.numbers, np.ones(self.n, np.intp), len(self.root))
+        BB = _cross_table(rows, self.numbers, self.counts.astype(np.intp), len(self.root))
         return S, BB
 
 
@@ -146,7 +152,9 @@ class _TwoSteps(_Burt):
     """S W by way of the rows. They are centred, since with gaps each column's points are not."""
 
     def __init__(self, read: WeightedTable) -> None:
-        self.read, self.m, self.wide = read, read.m, None
+        self.read = read
+        self.m = read.m
+        self.wide = None
         counts = [each.counts for each in read.schema.categories]
         self.ends = np.cumsum([len(each) for each in counts], dtype=int)
         sizes = [*counts, np.full(read.x.numbers.shape[1], read.n)]
@@ -169,8 +177,11 @@ def _cross_table(rows: Codes, numbers: Array, counts: Codes, k: int) -> Array:
 
     The rows come group by group. With each row a group of its own, this is G.T @ G.
     """
-    table, g, first = np.zeros((k, k)), np.zeros(k), k - numbers.shape[1]
-    touched, start = np.arange(k)[::-1].copy(), 0  # the numbers come first, and stay
+    table = np.zeros((k, k))
+    g = np.zeros(k)
+    first = k - numbers.shape[1]
+    touched = np.arange(k)[::-1].copy()  # the numbers come first, and stay
+    start = 0
     for count in counts:
         used = numbers.shape[1]
         for i in range(start, start + count):
@@ -182,7 +193,8 @@ def _cross_table(rows: Codes, numbers: Array, counts: Codes, k: int) -> Array:
             for c in range(numbers.shape[1]):
                 g[first + c] += numbers[i, c]
         for a in range(used):
-            line, share = table[touched[a]], g[touched[a]] / count
+            line = table[touched[a]]
+            share = g[touched[a]] / count
             for b in range(used):
                 line[touched[b]] += share * g[touched[b]]
         for a in range(used):
@@ -210,10 +222,12 @@ def _settle(
         return None
     V = np.linalg.qr(burt.centred(rng.standard_normal((len(burt.root), p))))[0]
     SV, BBV = burt.times(V)
-    last, losses = np.zeros((p, 0)), []
+    last = np.zeros((p, 0))
+    losses = []
     while True:
         mu, axes = _best_in_span(V.T @ SV, V.T @ BBV, corner)
-        mu, best = mu[:p], axes[:, :p]
+        mu = mu[:p]
+        best = axes[:, :p]
         if mu[-1] < corner + 1e-4:
             return None
         W = V @ best
@@ -224,9 +238,12 @@ def _settle(
         if largest < tol or len(losses) == max_iter:
             break
         kept = np.linalg.qr(np.hstack([axes[:, : 2 * p], last]))[0]
-        V, SV, BBV = V @ kept, SV @ kept, BBV @ kept
+        V = V @ kept
         new = np.linalg.qr(np.hstack([V, move]))[0][:, V.shape[1] :]
-        V, SV, BBV = map(np.hstack, zip((V, SV, BBV), (new, *burt.times(new)), strict=True))
+        S_new, BB_new = burt.times(new)
+        V = np.hstack([V, new])
+        SV = np.hstack([SV @ kept, S_new])
+        BBV = np.hstack([BBV @ kept, BB_new])
         last = np.vstack([kept.T @ best, np.zeros((new.shape[1], p))])
     *tables, directions = burt.tables(W, mu - corner)
     return Points(tables, directions, losses, largest < tol)

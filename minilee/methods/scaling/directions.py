@@ -55,17 +55,23 @@ def _flip_one_at_a_time(
 
     def hopeless(fit: SumOfEffects) -> bool:
         """Gains shrink, and even at its present pace it would be long in catching up."""
-        *before, now = fit.losses[-2:]
-        return bool(before) and now - best.losses[-1] > patience * (before[0] - now) + 1e-14
+        if len(fit.losses) < 2:
+            return False
+        before, now = fit.losses[-2:]
+        return now - best.losses[-1] > patience * (before - now) + 1e-14
 
-    tried, left = 0, len(ordinal)
+    tried = 0
+    left = len(ordinal)
     while left:
         j = ordinal[tried % len(ordinal)]
         turned = [*signs[:j], -signs[j], *signs[j + 1 :]]
         fit = run(turned, tol=rough, start=best, stop=hopeless)
         if fit.losses[-1] < best.losses[-1] - 1e-10:
-            best, signs, left = fit, turned, len(ordinal)
-        tried, left = tried + 1, left - 1
+            best = fit
+            signs = turned
+            left = len(ordinal)
+        tried += 1
+        left -= 1
         progress(0.1 + 0.85 * tried / (tried + len(ordinal)))
     # From the beginning again, so that `losses_` is the story of one fit. Only an ordinal response
     # can lead that astray.

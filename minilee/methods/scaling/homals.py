@@ -29,9 +29,9 @@ class HOMALS(maps.Map):
     ----------
     p : int
         The number of dimensions.
-    missing : "category" or "passive"
-        A gap is a category of its own; or it drops out of its column's term of the loss, and a
-        row counts by the columns that it answered.
+    missing : "passive" or "category"
+        A gap drops out of its column's term of the loss, and a row counts by the columns that it
+        answered. In `transform`, so does an unseen label. Or a gap is a category of its own.
     tol, max_iter
         Stop when the two steps move no category by `tol`, or warn after `max_iter` sweeps.
     categorical : list of names or positions, optional
@@ -74,7 +74,7 @@ class HOMALS(maps.Map):
         self,
         *,
         p: int = 2,
-        missing: str = "category",
+        missing: str = "passive",
         tol: float = 1e-10,
         max_iter: int = 1000,
         categorical: Any = None,
@@ -90,17 +90,21 @@ class HOMALS(maps.Map):
         self.verbose = verbose
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
-        p, tol = whole_number("p", self.p), positive_number("tol", self.tol)
-        max_iter, rng = whole_number("max_iter", self.max_iter), generator(self.random_state)
+        p = whole_number("p", self.p)
+        tol = positive_number("tol", self.tol)
+        max_iter = whole_number("max_iter", self.max_iter)
+        rng = generator(self.random_state)
+        one_of("missing", self.missing, ("passive", "category"))
         one_of("verbose", self.verbose, (True, False))
         table = as_table(X)
-        read = WeightedTable(table, self.categorical, (), sample_weight, self._gaps_are_passive())
-        schema, x = read.schema, read.x
+        read = WeightedTable(table, self.categorical, (), sample_weight, self.missing)
+        schema = read.schema
         if self.categorical is None:
             diagnostics.warn_of_answers_as_numbers(read.without_absent(table), schema)
+        diagnostics.warn_of_tick_boxes(read)
         counts = [each.counts for each in schema.categories]
-        most = sum(len(each) - 1 for each in counts) + x.numbers.shape[1]
-        maps.check_dimensions(p, most, schema, len(x))
+        most = sum(len(each) - 1 for each in counts) + read.x.numbers.shape[1]
+        maps.check_dimensions(p, most, schema, len(read.x))
         diagnostics.warn_of_identifiers(read, [True] * len(counts))
 
         progress = Progress("fitting HOMALS", quiet=5 if self.verbose else np.inf)
@@ -115,25 +119,33 @@ class HOMALS(maps.Map):
         Z = maps.orthonormal(Z, read, rng)
         tables, loadings = category_centroids(read, Z)
         signs = maps.largest_positive(np.vstack([*tables, loadings]))
-        Z, loadings, tables = Z * signs, loadings * signs, [C * signs for C in tables]
+        for values in (Z, loadings, *tables):
+            values *= signs
         measures = [n @ C**2 / read.n for n, C in zip(counts, tables, strict=True)]
         measures += list(loadings**2)
         self._remember(read)
-        self._loadings, self._centre, self._inertia = loadings, 0.0, 0.0
+        self._loadings = loadings
+        self._centre = 0.0
+        self._inertia = 0.0
         if read.answered is not None:
             centroids = object_centroids(read, tables, loadings)
             self._centre = np.average(centroids, axis=0, weights=read.masses)
             self._inertia = _total_inertia(read, read.answered)
-        self._constant_numbers = int(np.sum(x.numbers.var(axis=0) < maps.EMPTY))
+        self._constant_numbers = int(np.sum(read.x.numbers.var(axis=0) < maps.EMPTY))
         self.quantifications_ = by_name([quantify(schema, c, C) for c, C in enumerate(tables)])
         self.discrimination_ = dict(zip(maps.column_keys(schema), measures, strict=True))
         self.eigenvalues_ = np.mean(measures, axis=0)
         self.object_scores_ = self._for_all_rows(Z, table, read.kept)
-        self.losses_, self.n_iter_ = points.losses, len(points.losses)
-        diagnostics.warn_of_dimensions(read, Z, self.eigenvalues_)
+        self.losses_ = points.losses
+        self.n_iter_ = len(points.losses)
+        cure = (
+            "drop those rows or columns" if self.missing == "passive" else 'pass missing="passive"'
+        )
+        diagnostics.warn_of_dimensions(read, Z, self.eigenvalues_, cure)
 
     def _transform(self, X: Any) -> Array:
-        blocks, numbers, answered = self._answers(X)
+        blocks, numbers, is_gap = self._answers(X)
+        answered = 1 - is_gap.mean(axis=1, keepdims=True)
         sums = sum(blocks, numbers @ self._loadings) / len(self.discrimination_)
         Z = (sums - answered * self._centre) / np.where(answered > 0, answered, 1)
         return Z / np.where(self.eigenvalues_ > maps.EMPTY, self.eigenvalues_, np.inf)
@@ -159,7 +171,7 @@ class HOMALS(maps.Map):
         """The eigenvalues, the share explained and the discrimination measures, as tables."""
         self._require_fit()
         totals = self.eigenvalues_ * len(self.discrimination_)
-        summary = self._summary("Discrimination measures", self.discrimination_, totals)
+        summary = self._summary("Discrimination measures", self.discrimination_, totals, "passive")
         summary.notes.insert(0, SHARES)
         return summary
 
@@ -170,5 +182,6 @@ def _total_inertia(read: WeightedTable, answered: Array) -> float:
     own = np.sum(read.x.numbers**2, axis=1) / read.n  # a row's say in its own next score
     for n, codes in zip(counts, read.x.codes.T, strict=True):
         own += np.append(1 / n, 0)[codes]
-    trace, mass = read.weights @ (own / answered), read.weights @ answered
+    trace = read.weights @ (own / answered)
+    mass = read.weights @ answered
     return float(trace - sum(map(np.sum, counts)) / mass) / read.m

@@ -12,7 +12,6 @@ from ...tables.scaling import Scale
 from ...tables.schema import Schema
 from ...tables.warning import collected
 from ...util.names import display
-from ..common.protocol import one_of
 from ..common.quantifications import Quantifications
 from ..common.summary import Summary
 from .orders import looked_up
@@ -28,7 +27,7 @@ class Map(Weighted):
     _scale: Scale
     _by_value: Sequence[int]
     _n: int
-    _skipped: float | None  # the share of the answers that are gaps, if those are passive
+    _skipped: float | None  # the share of the answers that are gaps, unless those are categories
     missing: str
     verbose: bool
     eigenvalues_: Array
@@ -47,47 +46,58 @@ class Map(Weighted):
         """Where each label column's categories lie among the object scores."""
         raise NotImplementedError
 
-    def _gaps_are_passive(self) -> bool:
-        one_of("missing", self.missing, ("category", "passive"))
-        return self.missing == "passive"
-
     def _remember(self, read: WeightedTable) -> None:
-        self._schema, self._scale, self._n = read.schema, read.scale, read.size
-        self._skipped, self._by_value = None, ()
-        if read.answered is not None:
-            self._skipped = float(1 - np.average(read.answered, weights=read.weights))
+        self._schema = read.schema
+        self._scale = read.scale
+        self._n = read.size
+        self._by_value = ()
+        self._skipped = None
+        if read.missing != "category":
+            shares = [np.average(rows, weights=read.weights) for rows in read.gaps.values()]
+            self._skipped = float(sum(shares) / read.m)
 
     def _answers(self, X: Any) -> tuple[list[Array], Array, Array]:
-        """New rows' quantifications, their standardised numbers, and the share that each answered.
+        """New rows' quantifications, their standardised numbers, and where their gaps are.
 
-        If gaps are passive, so is an unseen label. Both add 0 to a row's sum.
+        Unless a gap is a category, an unseen label is a gap too, and both get 0.
         """
-        schema, tables = self._schema, self.quantifications_.values()
+        schema = self._schema
+        tables = self.quantifications_.values()
         if self._skipped is None:
             blocks, numbers = looked_up(schema, X, tables, self._by_value)
-            return blocks, self._scale.apply(numbers), np.ones((len(numbers), 1))
+            no_gaps = np.full((len(numbers), len(blocks) + numbers.shape[1]), False)
+            return blocks, self._scale.apply(numbers), no_gaps
         flagging = replace(schema, flagged=list(range(len(schema.numbers))))
         blocks, numbers = looked_up(flagging, X, tables, self._by_value, unseen=np.nan)
         numbers, flags = np.hsplit(numbers, 2)
-        gaps = np.hstack([flags, *(np.isnan(block[:, :1]) for block in blocks)])
-        answered = 1 - gaps.mean(axis=1, keepdims=True)
-        return list(map(np.nan_to_num, blocks)), self._scale.apply(numbers), answered
+        is_gap = np.vstack([*(np.isnan(block[:, 0]) for block in blocks), flags.T > 0]).T
+        for block, rows in zip(blocks, is_gap.T, strict=False):
+            block[rows] = 0
+        return blocks, self._scale.apply(numbers), is_gap
 
     def _for_all_rows(self, Z: Array, table: Table, kept: Array) -> Array:
         """The rows that had no part in the fit are placed on the finished map."""
         if kept.all():
             return Z
         scores = np.empty((len(kept), Z.shape[1]))
+        scores[kept] = Z
         with collected():  # blank rows have only unseen labels
-            scores[kept], scores[~kept] = Z, self._transform(table[~kept])
+            scores[~kept] = self._transform(table[~kept])
         return scores
 
     def _names_out(self, names: list[str]) -> list[str]:
         return [f"{type(self).__name__.lower()}_{r + 1}" for r in range(len(self.eigenvalues_))]
 
-    def _summary(self, caption: str, by_column: dict[Key, Array], totals: Array) -> Summary:
-        """`totals` is each dimension's sum, over the columns, of its squared correlations."""
-        schema, shares = self._schema, self.explained_
+    def _summary(
+        self, caption: str, by_column: dict[Key, Array], totals: Array | None, gaps: str
+    ) -> Summary:
+        """`gaps` says what became of them, where they are no category.
+
+        `totals` is each dimension's sum, over the columns, of its squared correlations. It gives
+        Cronbach's alpha on principal axes only, and is None for others.
+        """
+        schema = self._schema
+        shares = self.explained_
         m = sum(np.abs(each).max() > EMPTY for each in by_column.values())  # those that vary
         dimensions: dict[str, list[Any]] = {
             "dimension": list(range(1, len(shares) + 1)),
@@ -95,12 +105,12 @@ class Map(Weighted):
             "share explained": shares.tolist(),
             "cumulative": np.cumsum(shares).tolist(),
         }
-        if m > 1 and totals.min() > EMPTY:
+        if m > 1 and totals is not None and totals.min() > EMPTY:
             dimensions["Cronbach's alpha"] = (m / (m - 1) * (1 - 1 / totals)).tolist()
         columns: dict[str, list[Any]] = {"column": list(by_column)}
         for r, values in enumerate(np.transpose(list(by_column.values()))):
             columns[f"dimension {r + 1}"] = values.tolist()
-        size = f"{self._n or len(self.object_scores_):,} rows, {len(by_column):,} columns"
+        size = f"{self._n:,} rows, {len(by_column):,} columns"
         notes = []
         if flags := column_keys(schema)[len(schema.keys) :]:
             notes.append(
@@ -109,7 +119,7 @@ class Map(Weighted):
             )
         if self._skipped:
             notes.append(
-                f"Gaps are passive: {self._skipped:.1%} of the answers, without any blank rows. "
+                f"Gaps are {gaps}: {self._skipped:.1%} of the answers, without any blank rows. "
                 "They raise the eigenvalues and alpha."
             )
         tables = {"Dimensions": dimensions, caption: columns}

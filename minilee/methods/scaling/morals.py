@@ -20,20 +20,16 @@ from ..common.protocol import generator, one_of, positive_number, r_squared, who
 from ..common.quantifications import Quantifications
 from ..common.summary import Summary
 from .directions import ROUGH, best_fit
-from .orders import (
-    OrderedTable,
-    Ordinal,
-    in_order,
-    levels_of,
-    looked_up,
-    variable,
-)
+from .nesting import favour_coarser_columns
+from .orders import OrderedTable, Ordinal, in_order, levels_of, looked_up, variable
 from .sweeps import SumOfEffects, Variable, sweep_until_still
 from .weighting import Weighted, scale_of, weighted
 
 
 class MORALS(Weighted, Columnwise):
     """Multiple regression by alternating least squares, with nominal and ordinal predictors.
+
+    Where columns are nested, as schools are in districts, the coarser keeps what it can explain.
 
     Parameters
     ----------
@@ -76,7 +72,7 @@ class MORALS(Weighted, Columnwise):
     _y_scale: Scale
     _n: int
     _by_value: Sequence[int]
-    _correlations: Array | None  # of each column of `transform` with the response
+    _correlations: Array  # of each column of `transform` with the response
     _rows: "_Regression | None"  # for the bootstrap
     coef_: Array
 
@@ -100,11 +96,14 @@ class MORALS(Weighted, Columnwise):
         self.verbose = verbose
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
-        copies, tol = whole_number("copies", self.copies), positive_number("tol", self.tol)
+        copies = whole_number("copies", self.copies)
+        tol = positive_number("tol", self.tol)
         max_iter = whole_number("max_iter", self.max_iter)
         one_of("verbose", self.verbose, (True, False))
-        read = OrderedTable(as_table(X), self.categorical, self.ordinal, sample_weight)
-        n, weights, response = len(read.kept), read.weights, None
+        read = OrderedTable(as_table(X), self.categorical, self.ordinal, sample_weight, "category")
+        n = len(read.kept)
+        weights = read.weights
+        response = None
         if not read.kept.all():
             y = Column(read.without_absent(target_column(y, n).values))
         if self.response_order is None:
@@ -116,7 +115,9 @@ class MORALS(Weighted, Columnwise):
             response = variable(codes[read.kept], categories, levels, "the response", weights)
             ranks = np.array([levels.get(label, np.nan) for label in categories.labels])
             raw = number_target(ranks[codes], n)[read.kept]
-        self._n, self._scale, self._y_scale = read.size, read.scale, scale_of(raw, weights)
+        self._n = read.size
+        self._scale = read.scale
+        self._y_scale = scale_of(raw, weights)
         t = self._y_scale.apply(raw)
         rows = _Regression(read.variables, read.x.numbers, t, response, weights, copies, max_iter)
         self._rows = rows
@@ -127,12 +128,16 @@ class MORALS(Weighted, Columnwise):
         if not fit.converged:
             warn(f"MORALS was still moving after {max_iter:,} sweeps: raise max_iter, or tol")
 
-        tables, coefficients, correlations = rows.results(fit)
-        self._schema, order = read.schema, read.schema.table_order([copies] * len(tables))
+        tables, coefficients, correlations = rows.results(fit, tol)
+        self._schema = read.schema
+        order = read.schema.table_order([copies] * len(tables))
         self.quantifications_ = by_name([read.quantified(c, C) for c, C in enumerate(tables)])
-        self.coef_, self._correlations = coefficients[order], correlations[order]
+        self.coef_ = coefficients[order]
+        self._correlations = correlations[order]
         self._by_value = read.by_value
-        self.losses_, self.n_iter_, self.r2_ = fit.losses, len(fit.losses), 1 - fit.losses[-1]
+        self.losses_ = fit.losses
+        self.n_iter_ = len(fit.losses)
+        self.r2_ = 1 - fit.losses[-1]
         if response is not None:
             scores = response.means(t) if fit.response is None else fit.response
             ordered, C = in_order(categories, scores[:, None], levels)
@@ -169,18 +174,15 @@ class MORALS(Weighted, Columnwise):
         """
         self._require_fit()
         bootstrap = whole_number("bootstrap, if not 0,", bootstrap, least=2) if bootstrap else 0
-        heading, notes = f"MORALS: R² = {self.r2_:.4f}", []
+        heading = f"MORALS: R² = {self.r2_:.4f} on {self._n:,} rows"
+        notes = []
         table = {"column": self.get_feature_names_out(), "coefficient": self.coef_}
         errors = self._standard_errors(bootstrap, generator(random_state)) if bootstrap else None
         if errors is not None:
             table["standard error"] = errors[0]
             notes.append(f"Standard errors are from {bootstrap:,} bootstrap samples of the rows.")
-        if self._correlations is None:
-            notes.append("This model was stored without what importance needs: fit it again.")
-        else:
-            heading += f" on {self._n:,} rows"
-            table["correlation"] = self._correlations
-            table["importance"] = _pratt(self.coef_, self._correlations)
+        table["correlation"] = self._correlations
+        table["importance"] = _pratt(self.coef_, self._correlations)
         if errors is not None:
             table["its standard error"] = errors[1]
         columns = {name: values.tolist() for name, values in table.items()}
@@ -193,11 +195,12 @@ class MORALS(Weighted, Columnwise):
                 "the bootstrap needs the training rows, which a pickle or a copy of the model "
                 "leaves out: fit it again"
             )
-        found, progress = [], self._progress("bootstrap")
+        found = []
+        progress = self._progress("bootstrap")
         for i in range(times):
             rows = self._rows.resampled(self._n, rng)
             fit = rows.sweep([0] * len(rows.variables), tol=ROUGH)
-            _, coefficients, correlations = rows.results(fit)
+            _, coefficients, correlations = rows.results(fit, ROUGH)
             found.append([coefficients, _pratt(coefficients, correlations)])
             progress(i / times)
         progress.finish()
@@ -231,12 +234,15 @@ class _Regression:
         options |= {"response": self.response, "weights": self.weights, "max_iter": self.max_iter}
         return sweep_until_still(self.swept(), directions, self.numbers, self.t, **options)
 
-    def results(self, fit: SumOfEffects) -> tuple[list[Array], Array, Array]:
+    def results(self, fit: SumOfEffects, tol: float) -> tuple[list[Array], Array, Array]:
         """Each C; and for their columns and then the numbers, coefficients and correlations."""
+        favour_coarser_columns(fit, self.swept(), self.numbers, tol, self.max_iter)
         t = self.t
         if self.response is not None and fit.response is not None:
             t = fit.response[self.response.codes]
-        tables, coefficients, products = [], [], []
+        tables = []
+        coefficients = []
+        products = []
         for each, effect in zip(self.variables, fit.effects, strict=True):
             C, coefficient = _standard_form(each, effect, self.copies)
             tables.append(C)
@@ -253,8 +259,10 @@ class _Regression:
             weights = None if self.weights is None else self.weights[rows]
         else:
             drawn = rng.multinomial(size, self.weights / size)
-            rows, weights = np.flatnonzero(drawn), drawn[drawn > 0]
-        numbers, t = (scale_of(a, weights).apply(a) for a in (self.numbers[rows], self.t[rows]))
+            rows = np.flatnonzero(drawn)
+            weights = drawn[rows]
+        numbers = scale_of(self.numbers[rows], weights).apply(self.numbers[rows])
+        t = scale_of(self.t[rows], weights).apply(self.t[rows])
         variables = [each.taken(rows, weights) for each in self.variables]
         response = None if self.response is None else self.response.taken(rows, weights)
         return _Regression(variables, numbers, t, response, weights, self.copies, self.max_iter)
@@ -263,7 +271,7 @@ class _Regression:
 def _pratt(coefficients: Array, correlations: Array) -> Array:
     """Coefficient times correlation sums to R², so each product is a share of it."""
     parts = coefficients * correlations
-    return parts / parts.sum() if parts.sum() > 1e-12 else np.zeros(len(parts))
+    return np.zeros(len(parts)) if parts.sum() <= 1e-12 else parts / parts.sum()
 
 
 def _standard_form(variable: Variable, effect: Array, copies: int) -> tuple[Array, Array]:

@@ -23,15 +23,16 @@ class OrderedTable(WeightedTable):
     """A training table, read for a method that has the option `ordinal`."""
 
     def __init__(
-        self, table: Table, categorical: Any, ordinal: Ordinal, weights: Any, passive: bool = False
+        self, table: Table, categorical: Any, ordinal: Ordinal, weights: Any, missing: str
     ) -> None:
         given = _given_orders(table, ordinal)
-        super().__init__(table, categorical, [table.keys[j] for j in given], weights, passive)
+        super().__init__(table, categorical, [table.keys[j] for j in given], weights, missing)
         self.variables: list[Variable] = []
         self.by_value: list[int] = []  # the label columns that are ordered as numbers
         self._levels: dict[int, Levels] = {}
         for c, j in enumerate(self.schema.labels):
-            categories, what = self.schema.categories[c], f"column {table.keys[j]!r}"
+            categories = self.schema.categories[c]
+            what = f"column {table.keys[j]!r}"
             if j in given:
                 order = given[j]
                 if order is None:
@@ -104,17 +105,27 @@ def looked_up(
         found.append(categories)
         return np.arange(len(categories))
 
-    x, blocks = schema.read(X, own_codes), []
+    x = schema.read(X, own_codes)
+    blocks = []
     for c, q in enumerate(tables):
         codes = schema.categories[c].find(found[c])
-        C, lacking = rows_of(q.values, codes, unseen), np.flatnonzero(codes < 0)
-        if c in by_value and len(lacking):
-            known, new = (np.array([*map(_value, each.labels)]) for each in (q, found[c]))
-            placed, finite = lacking[~np.isnan(new[lacking])], np.isfinite(known)
-            for r in range(C.shape[1] if finite.any() else 0):
-                C[placed, r] = np.interp(new[placed], known[finite], q.values[finite, r])
+        C = rows_of(q.values, codes, unseen)
+        if c in by_value:
+            _place_new_numbers(C, np.flatnonzero(codes < 0), found[c], q)
         blocks.append(C[x.codes[:, c]])
     return blocks, x.numbers
+
+
+def _place_new_numbers(C: Array, new: Codes, found: Categories, q: Quantifications) -> None:
+    """Interpolate these rows of C, where their labels are numbers."""
+    known = np.array([_value(label) for label in q.labels])
+    finite = np.isfinite(known)
+    if not finite.any():
+        return
+    values = np.array([_value(found.labels[h]) for h in new])
+    placed = ~np.isnan(values)
+    for r in range(C.shape[1]):
+        C[new[placed], r] = np.interp(values[placed], known[finite], q.values[finite, r])
 
 
 def order_indicators(column: Any, order: Sequence[Any]) -> Array:
@@ -154,12 +165,12 @@ def variable(
 ) -> Variable:
     codes = np.ascontiguousarray(codes, np.intp)
     if levels is None:
-        return Variable(codes, categories.counts, weights=weights)
+        return Variable(codes, categories.counts, weights=weights, name=what)
     _refuse_strangers([label for label in categories.labels if label is not None], levels, what)
     order = [categories.index[label] for label in levels if label in categories.index]
     if not order:
         raise ValueError(f"{what} is missing in every row, so it has no order to keep")
-    return Variable(codes, categories.counts, np.array(order), weights=weights)
+    return Variable(codes, categories.counts, np.array(order), weights=weights, name=what)
 
 
 def in_order(categories: Categories, C: Array, levels: Levels) -> tuple[Categories, Array]:

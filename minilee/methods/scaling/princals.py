@@ -1,27 +1,21 @@
 """PRINCALS (Gifi, 1990), SPSS's CATPCA: principal components of optimally scaled columns."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
 from ...core.arrays import Array
 from ...tables.containers import Key, as_table
+from ...tables.scaling import Scale
 from ...tables.warning import warn
 from ...util.progress import Progress
 from ..common.columnwise import by_name
 from ..common.protocol import generator, one_of, positive_number, whole_number
 from ..common.quantifications import Quantifications
 from ..common.summary import Summary
-from . import diagnostics, maps
+from . import components, diagnostics, imputation, maps
 from .orders import OrderedTable, Ordinal
 from .rotation import varimax
-from .sweeps import Variable, share_settled
-from .weighting import weighted
-
-STARTS = 5  # nominal columns have no natural start, and one may end in a local optimum
-ROUGH = 1e-4  # starts are compared once their moves are this small
 
 
 class PRINCALS(maps.Map):
@@ -36,9 +30,10 @@ class PRINCALS(maps.Map):
     ordinal : list or dict, optional
         The ordinal columns. A list takes each order from the column itself: an ordered
         Categorical, a polars Enum, or numbers. A dict gives each one's labels, lowest first.
-    missing : "category" or "passive"
-        A gap is a category of its own; or it drops out of its column's term of the loss, and a
-        row counts by the columns that it answered.
+    missing : "impute", "passive" or "category"
+        A gap is filled from the row's other answers, by regularised iterative PCA. Or it drops
+        out of its column's term of the loss, and a row counts by the columns that it answered.
+        In `transform`, both take an unseen label for a gap. Or a gap is a category of its own.
     rotation : None or "varimax"
         Turn loadings, category points and object scores, so that each column loads on few axes.
     tol, max_iter
@@ -53,7 +48,8 @@ class PRINCALS(maps.Map):
     Attributes
     ----------
     quantifications_ : dict of Quantifications
-        One number a category, with mean 0 and variance 1. Ordinal ones never decrease.
+        One number a category. Ordinal ones never decrease. A quantified column, with its imputed
+        values, has mean 0 and variance 1.
     loadings_ : dict of arrays (p,)
         Each quantified column's correlations with the components.
     object_scores_ : array (n, p)
@@ -74,7 +70,9 @@ class PRINCALS(maps.Map):
     (array([1.]), array([-0.77, -0.64,  1.41]))
     """
 
-    _variance: float
+    _variance: float  # of all the columns together
+    _weights: Array  # turns quantified columns into object scores
+    _imputation: tuple[Array, float] | None  # the shrunk loadings and the noise
     _unrotated: Array | None  # the eigenvalues, if there was a rotation
     loadings_: dict[Key, Array]
 
@@ -83,7 +81,7 @@ class PRINCALS(maps.Map):
         *,
         p: int = 2,
         ordinal: Ordinal = None,
-        missing: str = "category",
+        missing: str = "impute",
         rotation: str | None = None,
         tol: float = 1e-10,
         max_iter: int = 10_000,
@@ -102,62 +100,74 @@ class PRINCALS(maps.Map):
         self.verbose = verbose
 
     def _fit(self, X: Any, y: Any, sample_weight: Any = None) -> None:
-        p, tol = whole_number("p", self.p), positive_number("tol", self.tol)
-        max_iter, rng = whole_number("max_iter", self.max_iter), generator(self.random_state)
+        p = whole_number("p", self.p)
+        tol = positive_number("tol", self.tol)
+        max_iter = whole_number("max_iter", self.max_iter)
+        rng = generator(self.random_state)
         one_of("verbose", self.verbose, (True, False))
         one_of("rotation", self.rotation, (None, "varimax"))
-        table, passive = as_table(X), self._gaps_are_passive()
-        read = OrderedTable(table, self.categorical, self.ordinal, sample_weight, passive)
-        schema, variables, numbers = read.schema, read.variables, read.x.numbers
+        one_of("missing", self.missing, ("impute", "passive", "category"))
+        table = as_table(X)
+        read = OrderedTable(table, self.categorical, self.ordinal, sample_weight, self.missing)
         if self.categorical is None:
             also = ", and name ordered ones in ordinal"
-            diagnostics.warn_of_answers_as_numbers(read.without_absent(table), schema, also)
-        varying = sum(len(v.counts) > 1 for v in variables) + sum(numbers.var(axis=0) > maps.EMPTY)
-        maps.check_dimensions(p, varying, schema, len(numbers))
-        diagnostics.warn_of_identifiers(read, [v.order is None for v in variables])
-        if p == varying and any(len(v.counts) > 2 for v in variables):
+            diagnostics.warn_of_answers_as_numbers(read.without_absent(table), read.schema, also)
+        diagnostics.warn_of_tick_boxes(read)
+        varying = components.varying(read)
+        maps.check_dimensions(p, varying, read.schema, len(read.x))
+        diagnostics.warn_of_identifiers(read, [v.order is None for v in read.variables])
+        if self.missing == "impute" and read.gaps:
+            diagnostics.warn_of_separate_forms(read)
+        if p == varying and any(len(v.counts) > 2 for v in read.variables):
             warn(
                 f"p={p} is as many components as columns, which explain everything whatever the "
                 "quantifications, so these are arbitrary: lower p, or use HOMALS"
             )
 
         progress = Progress("fitting PRINCALS", quiet=5 if self.verbose else np.inf)
-        fit = _best_start(read, p, tol, max_iter, rng, progress)
+        fit = components.best_solution(read, p, tol, max_iter, rng, progress)
         progress.finish()
         if fit.move >= tol:
             warn(f"PRINCALS was still moving after {max_iter:,} sweeps: raise max_iter, or tol")
 
-        for j, variable in enumerate(variables):
-            if variable.order is None:  # its sign is free
-                fit.scores[j] *= maps.largest_positive(fit.scores[j][:, None])
-        H = _quantified(read, fit.scores)
-        eigenvalues, A = _components(H, read, p)
+        tables = _final_tables(fit, read)
+        eigenvalues, A = components.principal_components(fit.H, read, p)
         A *= maps.largest_positive(A)
-        Z = maps.orthonormal(_object_scores(H, read, eigenvalues, A).T, read, rng)
-        self.eigenvalues_, self._unrotated, T = eigenvalues, None, np.eye(p)
-        if self.rotation is not None:
-            T = varimax(A)
-            T = T[:, np.argsort(-eigenvalues @ T**2, kind="stable")]
-            T *= maps.largest_positive(A @ T)
-            self.eigenvalues_, self._unrotated = eigenvalues @ T**2, eigenvalues
-        if not diagnostics.warn_of_dimensions(read, Z @ T, self.eigenvalues_) and self.rotation:
-            diagnostics.warn_of_dimensions(read, Z, eigenvalues, "unrotated dimension")
+        Z = maps.orthonormal(components.object_scores(fit.H, read, eigenvalues, A).T, read, rng)
+        T = np.eye(p) if self.rotation is None else _rotation(A, eigenvalues)
+        self.eigenvalues_ = eigenvalues @ T**2
+        self._unrotated = None if self.rotation is None else eigenvalues
+        cure = 'pass missing="impute"'
+        warned = diagnostics.warn_of_dimensions(read, Z @ T, self.eigenvalues_, cure)
+        if self.rotation is not None and not warned:
+            diagnostics.warn_of_dimensions(read, Z, eigenvalues, cure, "unrotated dimension")
 
         self._remember(read)
-        self._variance = float(np.trace(_correlations(H, read))) if passive else int(varying)
-        self._weights, self._by_value = _weights(eigenvalues, A) @ T, read.by_value
-        self.quantifications_ = by_name(
-            [read.quantified(c, scores[:, None]) for c, scores in enumerate(fit.scores)]
-        )
-        keys = maps.column_keys(schema)
-        self.loadings_ = {keys[j]: A[j] @ T for j in schema.table_order([1] * len(variables))}
+        self._by_value = read.by_value
+        numbers = slice(len(tables), None)
+        means = read.scale.undo(fit.means[numbers])
+        self._scale = Scale(means, read.scale.deviation * fit.deviations[numbers])
+        self._weights = components.score_weights(eigenvalues, A) @ T
+        self._imputation = None
+        if self.missing == "impute":
+            self._imputation = imputation.shrunk(A, eigenvalues, varying)
+        self._variance = varying
+        if read.answered is not None:
+            self._variance = float(np.trace(components.correlations(fit.H, read)))
+        self.quantifications_ = by_name([read.quantified(c, C) for c, C in enumerate(tables)])
+        keys = maps.column_keys(read.schema)
+        self.loadings_ = {keys[j]: A[j] @ T for j in read.schema.table_order([1] * len(tables))}
         self.object_scores_ = self._for_all_rows(Z @ T, table, read.kept)
         self.losses_ = [1 - total / self._variance for total in fit.totals]
         self.n_iter_ = len(fit.totals)
 
     def _transform(self, X: Any) -> Array:
-        blocks, numbers, answered = self._answers(X)
-        return np.hstack([*blocks, numbers]) @ self._weights / np.where(answered > 0, answered, 1)
+        blocks, numbers, is_gap = self._answers(X)
+        H = np.hstack([*blocks, numbers])
+        if self._imputation is not None:
+            return imputation.completed(H, is_gap, *self._imputation) @ self._weights
+        answered = 1 - is_gap.mean(axis=1, keepdims=True)
+        return H @ self._weights / np.where(answered > 0, answered, 1)
 
     @property
     def explained_(self) -> Array:
@@ -172,115 +182,39 @@ class PRINCALS(maps.Map):
         }
 
     def summary(self) -> Summary:
-        """The eigenvalues, the share explained, Cronbach's alpha and the loadings, as tables."""
+        """The eigenvalues, the share explained, Cronbach's alpha and the loadings, as tables.
+
+        Alpha is that of all the columns, each weighted by its loading. A rotated dimension stands
+        for a few columns, whose own alpha is another number, so it has none.
+        """
         self._require_fit()
-        summary = self._summary("Loadings", self.loadings_, self.eigenvalues_)
-        if self._unrotated is not None:
-            summary.notes.append(
-                "Rotated by varimax with Kaiser's normalisation. Before that, the eigenvalues were "
-                f"{', '.join(f'{each:.4f}' for each in self._unrotated)}."
-            )
+        gaps = "passive" if self._imputation is None else "imputed"
+        if self._unrotated is None or len(self._unrotated) == 1:
+            return self._summary("Loadings", self.loadings_, self.eigenvalues_, gaps)
+        summary = self._summary("Loadings", self.loadings_, None, gaps)
+        summary.notes.append(
+            "Rotated by varimax with Kaiser's normalisation. Before that, the eigenvalues were "
+            f"{', '.join(f'{each:.4f}' for each in self._unrotated)}. For the Cronbach's alpha of "
+            "a scale, fit its own columns with p=1."
+        )
         return summary
 
 
-@dataclass
-class _Fit:
-    scores: list[Array]  # the quantifications of each label column
-    totals: list[float]  # the sum of the p eigenvalues, in each sweep
-    move: float = np.inf
+def _final_tables(fit: components.Solution, read: OrderedTable) -> list[Array]:
+    """Each label column's C, on the scale of H. A nominal one, whose sign is free, may turn H."""
+    tables = []
+    for j, variable in enumerate(read.variables):
+        C = (fit.scores[j][:, None] - fit.means[j]) / fit.deviations[j]
+        if variable.order is None:
+            sign = maps.largest_positive(C)
+            C *= sign
+            fit.H[j] *= sign
+        tables.append(C)
+    return tables
 
 
-def _by_row(scores: Array, variable: Variable, read: OrderedTable) -> Array:
-    """G @ scores. A passive gap gets 0."""
-    return (scores if read.answered is None else np.append(scores, 0)).take(variable.codes)
-
-
-def _quantified(read: OrderedTable, scores: list[Array]) -> Array:
-    """H.T, shape (m, n): the label columns, then the numbers."""
-    columns = (_by_row(c, v, read) for v, c in zip(read.variables, scores, strict=True))
-    return np.vstack([*columns, read.x.numbers.T])
-
-
-def _correlations(H: Array, read: OrderedTable) -> Array:
-    """With passive gaps, a row that answered half of the columns has its products doubled."""
-    factors = read.weights if read.answered is None else read.weights / read.answered
-    return weighted(H, factors) @ H.T / read.n
-
-
-def _components(H: Array, read: OrderedTable, p: int) -> tuple[Array, Array]:
-    """Ordinary PCA: the p largest eigenvalues of the correlations, and the loadings A, (m, p)."""
-    eigenvalues, V = np.linalg.eigh(_correlations(H, read))
-    eigenvalues = np.maximum(eigenvalues[::-1][:p], 0)
-    return eigenvalues, V[:, ::-1][:, :p] * np.sqrt(eigenvalues)
-
-
-def _weights(eigenvalues: Array, A: Array) -> Array:
-    """What turns quantified columns into object scores."""
-    return A / np.where(eigenvalues > maps.EMPTY, eigenvalues, np.inf)
-
-
-def _object_scores(H: Array, read: OrderedTable, eigenvalues: Array, A: Array) -> Array:
-    """Z.T, shape (p, n)."""
-    Z = _weights(eigenvalues, A).T @ H
-    return Z if read.answered is None else Z / read.answered
-
-
-def _sweep_until_still(
-    fit: _Fit,
-    read: OrderedTable,
-    p: int,
-    tol: float,
-    max_iter: int,
-    progress: Callable[[float], None],
-) -> _Fit:
-    """PCA of the quantified columns; then each column moves to what the components make of it."""
-    H = _quantified(read, fit.scores)
-    while len(fit.totals) < max_iter and fit.move >= tol:
-        eigenvalues, A = _components(H, read, p)
-        Z = _object_scores(H, read, eigenvalues, A)
-        before = np.concatenate([[], *fit.scores])
-        for j, variable in enumerate(read.variables):
-            scores = variable.standardised(variable.best_effect(variable.means(A[j] @ Z), 1))
-            if scores is not None:  # otherwise the components say nothing about this column
-                fit.scores[j], H[j] = scores, _by_row(scores, variable, read)
-        fit.move = float(np.abs(np.concatenate([[], *fit.scores]) - before).max(initial=0))
-        fit.totals.append(float(eigenvalues.sum()))
-        progress(share_settled(fit.move, tol))
-    return fit
-
-
-def _start(variable: Variable, rng: np.random.Generator) -> Array:
-    """Equal steps for an ordinal column, with a gap at their mean; any values for a nominal one."""
-    if variable.order is None:
-        scores = rng.standard_normal(len(variable.counts))
-    else:
-        ranks = np.arange(len(variable.order))
-        scores = np.zeros(len(variable.counts))
-        scores[variable.order] = ranks - np.average(ranks, weights=variable.counts[variable.order])
-        if len(ranks) == 1:  # all that varies is whether there is an answer
-            scores[variable.order] = 1
-    standard = variable.standardised(scores)
-    return np.zeros(len(scores)) if standard is None else standard
-
-
-def _best_start(
-    read: OrderedTable,
-    p: int,
-    tol: float,
-    max_iter: int,
-    rng: np.random.Generator,
-    progress: Callable[[float], None],
-) -> _Fit:
-    starts = STARTS if any(v.order is None and len(v.counts) > 2 for v in read.variables) else 1
-
-    def settled(fit: _Fit, tol: float, stage: int) -> _Fit:
-        def show(done: float) -> None:
-            progress((stage + done) / (starts + 1))
-
-        return _sweep_until_still(fit, read, p, tol, max_iter, show)
-
-    fits = (
-        settled(_Fit([_start(each, rng) for each in read.variables], []), max(tol, ROUGH), stage)
-        for stage in range(starts)
-    )
-    return settled(max(fits, key=lambda fit: fit.totals[-1]), tol, starts)
+def _rotation(A: Array, eigenvalues: Array) -> Array:
+    """Varimax, with the largest dimension first, and each one's largest loading positive."""
+    T = varimax(A)
+    T = T[:, np.argsort(-eigenvalues @ T**2, kind="stable")]
+    return T * maps.largest_positive(A @ T)

@@ -21,7 +21,8 @@ def varimax(loadings: Array) -> Array:
     """
     lengths = np.linalg.norm(loadings, axis=1)
     A = loadings[lengths > EMPTY] / lengths[lengths > EMPTY, None]
-    T, axes = np.eye(A.shape[1]), np.flatnonzero(np.sum(loadings**2, axis=0) > EMPTY)
+    T = np.eye(A.shape[1])
+    axes = np.flatnonzero(np.sum(loadings**2, axis=0) > EMPTY)
     for _ in range(10_000):
         before = T.copy()
         for r, s in combinations(axes, 2):

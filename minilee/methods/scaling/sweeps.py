@@ -9,6 +9,8 @@ import numpy as np
 from ...core.arrays import Array, Codes
 from .weighting import weighted
 
+FIXED_ORDER = 12  # columns. More settle far sooner if each sweep takes them in a new order
+
 
 def monotone_fit(means: Array, counts: Array) -> Array:
     """The non-decreasing values closest to `means`: pool neighbours that are out of order.
@@ -22,7 +24,8 @@ def monotone_fit(means: Array, counts: Array) -> Array:
         while pools and pools[-1][0] > mean:
             earlier, more_rows, more = pools.pop()
             mean = (earlier * more_rows + mean * rows) / (more_rows + rows)
-            rows, size = rows + more_rows, size + more
+            rows += more_rows
+            size += more
         pools.append((mean, rows, size))
     return np.array([mean for mean, _, size in pools for _ in range(size)])
 
@@ -36,11 +39,12 @@ def share_settled(move: float, tol: float) -> float:
 class Variable:
     """A label column, as the sweep sees it."""
 
-    codes: Codes  # k for a passive gap, which is in no category
+    codes: Codes  # k for a gap that is in no category
     counts: Codes
     order: Codes | None = None  # for an ordinal one, its codes from lowest to highest
     shrinkage: float = 0.0  # ridge: as if this many more rows had no effect
     weights: Array | None = None  # of the rows
+    name: str = ""
 
     @cached_property
     def n(self) -> float:
@@ -48,7 +52,7 @@ class Variable:
 
     @cached_property
     def answers(self) -> float:
-        """Fewer than n, if there are passive gaps."""
+        """Fewer than n, if some gaps are in no category."""
         return float(self.counts.sum())
 
     def means(self, target: Array) -> Array:
@@ -94,7 +98,8 @@ class Variable:
         ordered = None
         if self.order is not None and counts[self.order].any():
             ordered = recoded[self.order[counts[self.order] > 0]]
-        return Variable(recoded[self.codes[rows]], counts[counts > 0], ordered, weights=weights)
+        codes = recoded[self.codes[rows]]
+        return Variable(codes, counts[counts > 0], ordered, weights=weights, name=self.name)
 
 
 @dataclass
@@ -107,6 +112,12 @@ class SumOfEffects:
     losses: list[float] = field(default_factory=list)
     converged: bool = False
     move: float = np.inf  # the largest change in the last sweep
+
+    def predicted(self, variables: list[Variable], numbers: Array) -> Array:
+        total = numbers @ self.slopes
+        for variable, effect in zip(variables, self.effects, strict=True):
+            total += effect.take(variable.codes)
+        return total
 
 
 def sweep_until_still(
@@ -134,13 +145,14 @@ def sweep_until_still(
         fit = SumOfEffects(list(start.effects), start.slopes.copy(), start.response)
         if response is not None and start.response is not None:
             t = start.response[response.codes]
-        residual = t - _predicted(fit, variables, numbers)
+        residual = t - fit.predicted(variables, numbers)
     inverse = np.linalg.pinv(weighted(numbers.T, weights) @ numbers, rcond=1e-12, hermitian=True)
-    turns = _turns(len(variables))
+    turns = _turns(variables)
     while len(fit.losses) < max_iter and not fit.converged:
         changes = []
         for j in next(turns):
-            variable, effect = variables[j], fit.effects[j]
+            variable = variables[j]
+            effect = fit.effects[j]
             means = effect + variable.means(residual)  # those of the partial residual
             fit.effects[j] = variable.best_effect(means, directions[j])
             changes.append(fit.effects[j] - effect)
@@ -165,15 +177,15 @@ def sweep_until_still(
     return fit
 
 
-def _turns(m: int) -> Iterator[Iterable[int]]:
-    """The order of each sweep. Many correlated columns settle far sooner if it keeps changing."""
+def _turns(variables: list[Variable]) -> Iterator[Iterable[int]]:
+    """The order of each sweep, which does not depend on the order of the table's columns.
+
+    An effect that two columns could explain goes to the earlier one, so the coarser comes first.
+    """
+    keys = [(len(variable.counts), variable.name) for variable in variables]
+    order = sorted(range(len(variables)), key=keys.__getitem__)
     rng = np.random.default_rng(0)
     while True:
-        yield range(m) if m <= 12 else rng.permutation(m).tolist()
-
-
-def _predicted(fit: SumOfEffects, variables: list[Variable], numbers: Array) -> Array:
-    total = numbers @ fit.slopes
-    for variable, effect in zip(variables, fit.effects, strict=True):
-        total += effect.take(variable.codes)
-    return total
+        yield order
+        if len(order) > FIXED_ORDER:
+            order = rng.permutation(order).tolist()

@@ -40,37 +40,52 @@ class Weighted(Method):
 
 
 class WeightedTable:
-    """A training table, without its rows of weight 0 and, if gaps are passive, its blank rows.
+    """A training table, without its rows of weight 0. Unless gaps are a category, nor blank rows.
 
     kept      which rows of the table are left
-    x         their codes and standardised numbers. A passive gap has the code k, or the number 0
+    x         their codes and standardised numbers. A gap that is no category has the code k, or
+              the number 0
     gaps      for each column with gaps, the rows that have one
     weights   each row's, or None. `n` is their sum, and a category's count is that of its rows
-    answered  the share of the columns that each row answered; None unless gaps are passive
+    answered  the share of the columns that each row answered; None unless there are passive gaps
     """
 
     def __init__(
-        self, table: Table, categorical: Any, ordinal: Iterable[Any], weights: Any, passive: bool
+        self, table: Table, categorical: Any, ordinal: Iterable[Any], weights: Any, missing: str
     ) -> None:
+        self.missing = missing
         weights = read_weights(weights, len(table))
         self.kept = np.full(len(table), True) if weights is None else weights > 0
         self.schema, x = Schema.learn(self.without_absent(table), categorical, ordinal)
         gaps = _gaps(self.schema, x)
-        self.answered: Array | None = None
-        if passive:
-            answered = 1 - sum(gaps.values(), np.zeros(len(x))) / len(table.columns)
-            self.kept &= answered > 0
-            self.answered, weights = answered[self.kept], self.kept if weights is None else weights
-        if weights is not None:
-            x, gaps = x[self.kept], {j: rows[self.kept] for j, rows in gaps.items()}
-            weights = weights[self.kept] * 1
-            _weigh(self.schema, x, gaps, weights)
-        if passive:
+        sets_gaps_aside = missing != "category" and len(gaps) > 0
+        if sets_gaps_aside:
+            self.kept &= sum(gaps.values()) < len(table.columns)
+        if weights is not None or sets_gaps_aside:
+            x = x[self.kept]
+            gaps = {j: rows[self.kept] for j, rows in gaps.items()}
+            weights = None if weights is None else weights[self.kept]
+            _weigh(self.schema, x, gaps, np.ones(len(x), int) if weights is None else weights)
+        if sets_gaps_aside:
             x = _without_gaps(self.schema, x, gaps)
-        self.weights, self.gaps, self.scale = weights, gaps, scale_of(x.numbers, weights)
-        self.n = len(x) if weights is None else weights.sum()
-        self.x = Mixed(x.codes, self.scale.apply(x.numbers))
+            gaps = {j: rows for j, rows in gaps.items() if rows.any()}
+
+        self.gaps = gaps
         self.m = x.codes.shape[1] + x.numbers.shape[1]
+        self.answered: Array | None = None
+        if missing == "passive" and gaps:
+            self.answered = 1 - sum(gaps.values(), np.zeros(len(x))) / self.m
+            weights = np.ones(len(x), int) if weights is None else weights
+        self.weights = weights
+        self.n = len(x) if weights is None else weights.sum()
+        self.scale = scale_of(x.numbers, weights)
+        self.x = Mixed(x.codes, self.scale.apply(x.numbers))
+
+    def gap_matrix(self) -> Array:
+        """Where the gaps are: shape (n, m), with the label columns first."""
+        none = np.full(len(self.x), False)
+        columns = [*self.schema.labels, *self.schema.numbers]
+        return np.column_stack([self.gaps.get(j, none) for j in columns])
 
     def without_absent(self, rows: Any) -> Any:
         """A row of weight 0 may hold anything. Another stands in, so that errors count rightly."""
@@ -133,8 +148,8 @@ def scale_of(values: Array, weights: Array | None) -> Scale:
     plain = Scale.of(values)
     if weights is None:
         return plain
-    unit, shares = plain.apply(values), weights / weights.sum()
+    unit = plain.apply(values)
+    shares = weights / weights.sum()
     deviation = np.sqrt(shares @ (unit - shares @ unit) ** 2)
-    return Scale(
-        plain.undo(shares @ unit), plain.deviation * np.where(unit.std(0) > 0.5, deviation, 1)
-    )
+    varies = unit.std(axis=0) > 0.5  # it is 1, or 0 for a constant
+    return Scale(plain.undo(shares @ unit), plain.deviation * np.where(varies, deviation, 1))
