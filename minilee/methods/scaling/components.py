@@ -70,8 +70,10 @@ def best_solution(
     """Sweep roughly from each start, and then to the end from the best of them."""
     nominal = any(v.order is None and len(v.counts) > 2 for v in read.variables)
     starts = STARTS if nominal else 1
-    is_gap = read.gap_matrix() if read.missing == "impute" and read.gaps else None
-    m = varying(read)
+    is_gap = None
+    if read.missing == "impute" and read.gaps:
+        is_gap = read.gap_matrix()
+        m = varying(read)
 
     def settled(fit: Solution, tol: float, stage: int) -> Solution:
         while len(fit.totals) < max_iter and fit.move >= tol:
@@ -121,7 +123,7 @@ def _impute(fit: Solution, read: OrderedTable, is_gap: Array, B: Array, noise: f
 
 def _by_row(scores: Array, variable: Variable) -> Array:
     """G @ scores. A gap that is in no category gets 0."""
-    return np.append(scores, 0).take(variable.codes)
+    return np.concatenate([scores, [0.0]]).take(variable.codes)
 
 
 def _start(read: OrderedTable, rng: np.random.Generator) -> Solution:

@@ -145,7 +145,7 @@ class HOMALS(maps.Map):
 
     def _transform(self, X: Any) -> Array:
         blocks, numbers, is_gap = self._answers(X)
-        answered = 1 - is_gap.mean(axis=1, keepdims=True)
+        answered = 1 - is_gap.mean(axis=1, keepdims=True) if is_gap.any() else 1.0
         sums = sum(blocks, numbers @ self._loadings) / len(self.discrimination_)
         Z = (sums - answered * self._centre) / np.where(answered > 0, answered, 1)
         return Z / np.where(self.eigenvalues_ > maps.EMPTY, self.eigenvalues_, np.inf)

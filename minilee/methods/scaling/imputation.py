@@ -29,6 +29,8 @@ def completed(H: Array, is_gap: Array, B: Array, noise: float) -> Array:
     To fill and reconstruct again and again would end at a ridge regression of a row's answers on
     their loadings. That is solved here directly: p equations for each row that has a gap.
     """
+    if not is_gap.any():
+        return H
     m, p = B.shape
     rows = np.flatnonzero(is_gap.any(axis=1))
     answered = ~is_gap[rows]

@@ -72,7 +72,7 @@ class Map(Weighted):
         numbers, flags = np.hsplit(numbers, 2)
         is_gap = np.vstack([*(np.isnan(block[:, 0]) for block in blocks), flags.T > 0]).T
         for block, rows in zip(blocks, is_gap.T, strict=False):
-            block[rows] = 0
+            block[np.flatnonzero(rows)] = 0
         return blocks, self._scale.apply(numbers), is_gap
 
     def _for_all_rows(self, Z: Array, table: Table, kept: Array) -> Array:
