@@ -18,7 +18,8 @@ from .methods.encoders import (
     OneHotEncoder,
     TargetEncoder,
 )
-from .methods.lee import LEEClassifier, LEERegressor, load
+from .methods.lee import LEEClassifier, LEERegressor
+from .methods.loading import load
 from .methods.scaling.homals import HOMALS
 from .methods.scaling.morals import MORALS
 from .methods.scaling.orders import order_indicators

@@ -52,13 +52,19 @@ class Scores:
         own = self.unseen == unseen
         return own if own.sum() >= fewest else np.full(len(own), True)
 
+    def quantiles(self, rows: Array, shares: Array) -> Array:
+        """The scores below which lie these shares of the rows. As above, a new row counts too."""
+        order = np.argsort(self.values[rows], kind="stable")
+        weights = self.weights[rows][order]
+        below = np.cumsum(weights) / (weights.sum() + weights.mean())
+        return np.interp(shares, below, self.values[rows][order])
+
     def ends(self, predictions: Array, unseen: Array, tail: float) -> Array:
         """(n, 2): for each new row, the scores beyond which lies this share, on either side."""
-        cuts, fewest = (
-            np.quantile(self.predictions, [1 / 3, 2 / 3]),
-            max(scores_needed(tail), FEWEST),
-        )
-        thirds, ends = np.searchsorted(cuts, self.predictions), np.empty((2, 3, 2))
+        fewest = max(scores_needed(tail), FEWEST)
+        cuts = np.quantile(self.predictions, [1 / 3, 2 / 3])
+        thirds = np.searchsorted(cuts, self.predictions)
+        ends = np.empty((2, 3, 2))
         for is_unseen, third in np.ndindex(2, 3):
             rows = self.alike(bool(is_unseen), fewest)
             if np.sum(rows & (thirds == third)) >= fewest:
@@ -67,7 +73,8 @@ class Scores:
         return ends[unseen.astype(int), np.searchsorted(cuts, predictions)]
 
     def _ends_of(self, rows: Array, tail: float) -> tuple[float, float]:
-        values, weights = self.values[rows], self.weights[rows]
+        values = self.values[rows]
+        weights = self.weights[rows]
         if np.average(self.at_zero[rows], weights=weights) > tail:
             # A zero's score falls as its prediction rises, so scores would shut zeros out. The
             # interval starts at 0 instead, and all the rows that it misses are then above it.

@@ -20,7 +20,8 @@ def find_copies(x: Mixed, y: Array) -> Codes | None:
     columns = [column for column in (*x.codes.T, *x.numbers.T) if not is_id(column)]
     if not columns or not FEWEST <= distinct([*columns, y]) <= (1 - FEW) * len(y):
         return None
-    of_x, of_y = fingerprints(columns), fingerprints([y], first=len(columns))
+    of_x = fingerprints(columns)
+    of_y = fingerprints([y], first=len(columns))
     _, originals, counts = np.unique(of_x + of_y, return_inverse=True, return_counts=True)
     has_id = len(columns) < x.codes.shape[1] + x.numbers.shape[1]  # it may be a time that matters
 

@@ -2,9 +2,12 @@
 
 import numpy as np
 
-from ..core import Likelihood
+from ..core import SSE, Gamma, Likelihood, Poisson
 from ..core.arrays import Array
 from ..core.target import Target
+
+# Those that come with minilee. For classes there is only CrossEntropy.
+REGRESSION_LOSSES: dict[str, type[Likelihood]] = {kind.name: kind for kind in (SSE, Poisson, Gamma)}
 
 
 def row_losses(kind: type[Likelihood], mean: Array, y: Target) -> Array:
@@ -23,7 +26,12 @@ def best_constant(kind: type[Likelihood], y: Target, n_outputs: int) -> Array:
     return np.pad(constant, (0, n_outputs - len(constant)), "minimum")
 
 
+def constant_mean(kind: type[Likelihood], y: Target, n_outputs: int) -> Array:
+    """The same as a prediction, (outputs,): the mean, the mean rate, or each class's share."""
+    return kind().mean(best_constant(kind, y, n_outputs)[None])[0]
+
+
 def constant_losses(kind: type[Likelihood], y: Target, y_held: Target, n_outputs: int) -> Array:
     """The losses of the held-out rows under the constant that is best for y."""
-    mean = kind().mean(best_constant(kind, y, n_outputs)[None])
+    mean = constant_mean(kind, y, n_outputs)
     return row_losses(kind, np.broadcast_to(mean, (len(y_held), n_outputs)), y_held)

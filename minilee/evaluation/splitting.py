@@ -45,7 +45,8 @@ class Splitter:
         Units are lined up by their strata, and each run of `count` neighbours is dealt to the folds
         in a random order.
         """
-        strata, k = self.strata, self.n_units
+        strata = self.strata
+        k = self.n_units
         if self.units is not None:
             strata = np.bincount(self.units, strata) / np.bincount(self.units)
         shuffled = rng.permutation(k)

@@ -31,22 +31,21 @@ class Noise:
     # Half of each interval in deviations, at the levels of SCORES: for seen labels, and unseen.
     widths: Array = field(default_factory=lambda: np.array([SCORES, SCORES]))
 
-    def noise_variance(self, predicted: Any) -> Array:
-        return self._parts(predicted)[0]
-
     def deviation(self, predicted: Any) -> Array:
         if self.shape == "normal":
             return np.sqrt(self._stretched(predicted, 0.9))
         return np.sqrt(np.add(*self._parts(predicted)))
 
     def interval(self, predicted: Any, level: float) -> Array:
-        z, variance = NormalDist().inv_cdf((1 + level) / 2), self._stretched(predicted, level)
+        z = NormalDist().inv_cdf((1 + level) / 2)
+        variance = self._stretched(predicted, level)
         ends = [SHAPES[self.shape](predicted.mean, variance, end) for end in (-z, z)]
         return np.column_stack(ends)
 
     def _parts(self, predicted: Any) -> tuple[Array, Array]:
         """The variance of y around its true mean, and that of the prediction."""
-        noise, x = self.level * predicted.mean**self.power, predicted.x
+        noise = self.level * predicted.mean**self.power
+        x = predicted.x
         if self.variance_network is None:
             return noise, predicted.variance
         mean = np.log(np.maximum(predicted.mean, 1e-30)) if self.power else predicted.mean
@@ -75,7 +74,8 @@ def gamma(mean: Array, variance: Array, z: float) -> Array:
 
 def counts(mean: Array, variance: Array, z: float) -> Array:
     """The negative binomial, which is a Poisson if the variance is no more than the mean."""
-    variance, wanted = np.maximum(variance, mean * (1 + 1e-6)), NormalDist().cdf(z)
+    variance = np.maximum(variance, mean * (1 + 1e-6))
+    wanted = NormalDist().cdf(z)
     quantile = np.round(gamma(mean, variance, z))
     rows: Array = np.flatnonzero((mean > 0) & (mean < FEW))
     q: Array = 1 - mean[rows] / variance[rows]

@@ -70,36 +70,46 @@ class Schema:
         return schema, Mixed(codes, schema._filled(len(table), values, days))
 
     def read(
-        self, X: Any, code: Callable[[Categories], Codes] | None = None, new: Sequence[int] = ()
+        self,
+        X: Any,
+        code: Callable[[Categories], Codes] | None = None,
+        new: Sequence[int] = (),
+        keep_gaps: bool = False,
     ) -> Mixed:
         """Read new rows. `code` may replace the vocabulary, as hashing does.
 
-        The label columns in `new` are expected to hold no known label.
+        The label columns in `new` are expected to hold no known label. With `keep_gaps`, a gap
+        stays NaN if its column had none in training.
         """
         table = self._aligned(as_table(as_record(X) if self._is_row(X) else X))
         codes = np.empty((len(table), len(self.labels)), np.int32)
-        dated, days = [j for j, _ in self.dates], []
+        dated = [j for j, _ in self.dates]
+        days = []
         for c, j in enumerate(self.labels):
             column = table.columns[j].values
             if j in dated:
                 found, rows = self._read_dates(column, dated.index(j))
-                days.append(self._days(c, found)[rows])
+                days.append(self._days(c, found, keep_gaps)[rows])
             else:
                 found, rows = factorize(column, self.categories[c].label_of)
                 found = self.categories[c].respelt(found)
             known = self.categories[c].find(found)
             if len(table) >= 20 and known.max() < 0 and j not in dated and c not in new:
-                is_date = bool(re.match(r"\d{4}-\d\d-\d\d", str(found.labels[0])))
-                warn(
-                    f"every label in column {self.keys[j]!r} is unseen (such as "
-                    f"{found.labels[0]!r}, where training had {self.categories[c].labels[0]!r}): "
-                    "check that it is the right column, spelt the same way"
-                    + ". LEE forecasts new dates if it is named in dates=[...]"
-                    * is_date,
-                    UnseenLabels,
-                )
+                self._warn_of_no_known_label(c, found.labels[0])
             codes[:, c] = (code(found) if code else known)[rows]
-        return Mixed(codes, self._filled(len(table), self._as_numbers(table), days))
+        return Mixed(codes, self._filled(len(table), self._as_numbers(table), days, keep_gaps))
+
+    def translated(self, x: Mixed, other: "Schema") -> Mixed:
+        """Rows that this schema read, as the schema of other rows of the table would read them."""
+        codes = np.empty_like(x.codes)
+        for c, (ours, theirs) in enumerate(zip(self.categories, other.categories, strict=True)):
+            codes[:, c] = np.append(theirs.find(ours), -1)[x.codes[:, c]]
+        plain = len(self.numbers)
+        numbers = list(x.numbers.T[:plain])
+        for flag, c in enumerate(self.flagged, plain):
+            numbers[c] = np.where(x.numbers[:, flag], np.nan, numbers[c])
+        days = list(x.numbers.T[plain + len(self.flagged) :])
+        return Mixed(codes, other._filled(len(x), numbers, days))
 
     def days_of(self, c: int) -> Array | None:
         """The days since 1970 of each category of label column c; None if it holds no dates."""
@@ -126,6 +136,16 @@ class Schema:
         added = len(self.flagged) + len(self.dates)
         return np.argsort(owners + [len(self.keys)] * added, kind="stable")
 
+    def _warn_of_no_known_label(self, c: int, example: Any) -> None:
+        message = (
+            f"every label in column {self.label_keys[c]!r} is unseen (such as {example!r}, where "
+            f"training had {self.categories[c].labels[0]!r}): check that it is the right column, "
+            "spelt the same way"
+        )
+        if re.match(r"\d{4}-\d\d-\d\d", str(example)):
+            message += ". LEE forecasts new dates if it is named in dates=[...]"
+        warn(message, UnseenLabels)
+
     def _is_row(self, X: Any) -> bool:
         """A pandas Series is a column, unless its index holds the names of the columns."""
         series = library_of(X) == "pandas" and getattr(X, "ndim", 0) == 1 and hasattr(X, "index")
@@ -150,7 +170,8 @@ class Schema:
 
     def _by_position(self, table: Table) -> bool:
         """Names that a library made up give way to positions, unless they contradict them."""
-        ours, theirs = list(map(str, self.keys)), list(map(str, table.keys))
+        ours = list(map(str, self.keys))
+        theirs = list(map(str, table.keys))
         shared = set(ours) & set(theirs)
         if not table.made_up_names:
             return not shared and self.names == list(range(len(ours)))
@@ -164,19 +185,21 @@ class Schema:
             raise ValueError(f"{what} is empty in every row: take it out of dates=[...]")
         zones = zones_of(column, found)
         found, rows = on_clock(found, rows, zones)
-        self.dates, self.zones = [*self.dates, [j, order]], [*self.zones, zones]
+        self.dates = [*self.dates, [j, order]]
+        self.zones = [*self.zones, zones]
         self.placeholders = [*self.placeholders, find_placeholders(found, what)]
         return found, rows
 
     def _read_dates(self, column: Array, d: int) -> tuple[Categories, Codes]:
         """New rows of date column d."""
-        (j, order), zones = self.dates[d], self.zones[d] if self.zones else UTC
+        j, order = self.dates[d]
+        zones = self.zones[d] if self.zones else UTC
         what = f"column {self.keys[j]!r}"
         found, rows, _ = factorize_dates(column, what, order)
         warn_of_new_offset(found, zones, what)
         return on_clock(found, rows, zones)
 
-    def _days(self, c: int, found: Categories) -> Array:
+    def _days(self, c: int, found: Categories, keep_gaps: bool = False) -> Array:
         """For each of the dates found in label column c; a gap gets the training mean."""
         d = [j for j, _ in self.dates].index(self.labels[c])
         gaps = set(self.placeholders[d] if self.placeholders else ())
@@ -184,7 +207,8 @@ class Schema:
         if np.isnan(days).any():
             seen = days_since_1970(self.categories[c].labels, gaps)
             known = ~np.isnan(seen)
-            days[np.isnan(days)] = np.average(seen[known], weights=self.categories[c].counts[known])
+            mean = np.average(seen[known], weights=self.categories[c].counts[known])
+            days[np.isnan(days)] = np.nan if keep_gaps and known.all() else mean
         return days
 
     def _as_numbers(self, table: Table) -> list[Array]:
@@ -193,9 +217,11 @@ class Schema:
             for j in self.numbers
         ]
 
-    def _filled(self, n: int, numbers: list[Array], days: list[Array]) -> Array:
+    def _filled(
+        self, n: int, numbers: list[Array], days: list[Array], keep_gaps: bool = False
+    ) -> Array:
         columns = [*numbers, *(np.isnan(numbers[c]) for c in self.flagged), *days]
         values = np.stack(columns, axis=1) if columns else np.empty((n, 0))
-        for column, mean in zip(values.T, self.means, strict=False):
-            column[np.isnan(column)] = mean
+        for c in self.flagged if keep_gaps else range(len(self.means)):
+            values[np.isnan(values[:, c]), c] = self.means[c]
         return values

@@ -34,6 +34,16 @@ def read_weights(given: Any, n: int) -> Array | None:
     return weights
 
 
+def without_absent(rows: Any, present: Array) -> Any:
+    """A row of weight 0 is absent, and may hold anything. So a present row takes its place.
+
+    The rows can then be read and checked, and an error still names the right one.
+    """
+    if present.all():
+        return rows
+    return rows[np.where(present, np.arange(len(present)), present.argmax())]
+
+
 def read_exposure(given: Any, n: int, weights: Array | None = None) -> Array | None:
     """A row of weight 0 is absent, so it may hold anything."""
     if given is None:

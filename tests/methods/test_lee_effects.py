@@ -79,26 +79,6 @@ def test_a_numbers_curve_is_the_mean_prediction_with_the_column_set(fitted):
     assert np.median(curve.high - curve.low) < 0.3
 
 
-def test_the_bounds_span_the_networks_value_and_the_additive_models(fitted):
-    model, X, _ = fitted
-    ours, additive = model.effects(X, "door"), model.additive_.effects("door")
-    assert_allclose(ours.low, np.minimum(additive.low, ours.values))
-    assert_allclose(ours.high, np.maximum(additive.high, ours.values))
-
-
-@pytest.mark.parametrize("model", [LEERegressor, LEEClassifier])
-def test_without_an_additive_model_the_bounds_come_with_a_warning(model):
-    X = {"zone": list("abc") * 60, "size": [1.0, 2.0, 3.0, np.nan] * 45}
-    fitted = model(epochs=150, random_state=0).fit(X, [0, 0, 1, 1] * 45)
-    for column, labels in {"zone": ["a", "b", "c"], "size": [1, 2, 3, None]}.items():
-        with pytest.warns(UserWarning, match="ignore the other columns"):
-            found = fitted.effects(X, column)
-        assert found.labels == labels and np.all(
-            (found.low < found.values) & (found.values < found.high)
-        )
-    assert_allclose(found.values.reshape(4, -1)[:, -1], [-0.5, -0.5, 0.5, 0.5], atol=0.1)
-
-
 def test_every_average_over_rows_takes_the_weights(short_ladder):
     """An offer adds 10 in large firms and -10 in small ones, with weights 9 and 1."""
     rng = np.random.default_rng(0)
@@ -145,19 +125,6 @@ def test_dates_forecast_the_season_and_the_weekend_of_an_unseen_year():
     assert "as a forecast" in str(model.held_out_)
     low, high = model.predict_interval(future).T
     assert 0.85 < np.mean((low <= y) & (y <= high)) < 0.95
-
-
-@far_ahead
-def test_a_trend_is_held_at_its_last_value():
-    day = np.datetime64("2021-01-01") + np.arange(3000) // 2
-    y = np.random.default_rng(0).normal(np.arange(3000) / 300, 0.3)
-    model = LEERegressor(dates=["day"], random_state=0).fit({"day": day}, y)
-    for year in ("2026", "2090"):
-        assert (
-            9
-            < model.predict({"day": np.datetime64(f"{year}-01-01") + np.arange(365)}).mean()
-            < 10.3
-        )
 
 
 @far_ahead

@@ -115,12 +115,12 @@ def test_a_forecast_has_the_spike_of_the_first_of_the_month(paydays):
     assert_allclose(forecast[first] - forecast[~first].mean(), 50, atol=8)
 
 
-def test_far_ahead_the_width_is_held_as_the_trend_is_and_there_is_a_warning(paydays):
-    def mean_width(year):
+def test_far_ahead_the_trend_and_the_width_are_held_and_there_is_a_warning(paydays):
+    def mean_ends(year):
         with pytest.warns(UserWarning, match="'day' is far outside the fit's dates"):
-            return np.diff(paydays.predict_interval({"day": year + np.arange(365)})).mean()
+            return paydays.predict_interval({"day": year + np.arange(365)}).mean(axis=0)
 
-    near, far = (mean_width(np.datetime64(f"{year}-01-01")) for year in (2024, 2030))
+    near, far = (mean_ends(np.datetime64(f"{year}-01-01")) for year in (2030, 2090))
     assert far == pytest.approx(near, rel=0.02)
 
 

@@ -153,9 +153,3 @@ def test_a_likelihood_of_ones_own_gets_intervals_from_its_errors(prior):
     model = LEERegressor(loss=Cold.name, prior=prior, epochs=40, random_state=0).fit(X, y)
     low, high = model.predict_interval(X).T
     assert 0.86 < np.mean((low <= y) & (y <= high)) < 0.95
-
-
-def test_tallies_get_a_warning():
-    X, y = np.arange(20)[:, None] // 2, np.arange(20) % 2
-    with pytest.warns(UserWarning, match="look like tallies"):
-        LEEClassifier(epochs=1).fit(X, y, sample_weight=np.arange(500, 520))

@@ -1,4 +1,4 @@
-"""Warnings for rows to predict that are unlike those of training."""
+"""What training was like, and warnings for rows to predict that are unlike it."""
 
 from dataclasses import dataclass, field
 from typing import Any
@@ -10,6 +10,7 @@ from ...core.arrays import Array, Codes
 from ...evaluation.splitting import other_rows
 from ...tables.schema import Schema
 from ...tables.warning import OutOfRange, UnseenLabels, warn
+from .stand_ins import number_stand_ins
 from .supervised import Sample
 
 LATEST = 0.1  # with dates, a fit holds this share of the rows out as a forecast
@@ -24,39 +25,45 @@ class TrainingDomain:
     last_day: float | None = None  # of the first column of dates
     reach: float = 0.0  # the days that the latest tenth of the rows spans
     of_groups: list[int] = field(default_factory=list)  # label columns that are new in a new group
+    stand_ins: Array | None = None  # for a first gap in a number. Without them it gets the mean
+    had_exposure: bool = False
 
     @classmethod
     def of(cls, rows: Sample, unseen: list[float] | None = None) -> "TrainingDomain":
         """`unseen` is what held-out rows showed, if there were any."""
-        x, schema = rows.x, rows.schema
+        x = rows.x
+        schema = rows.schema
         # With nothing held out, Good and Turing's estimate: the share of labels seen once.
         once = (float(np.mean(other_rows(codes, rows.groups) == 0)) for codes in x.codes.T)
         ranges = [[float(c.min()), float(c.max())] for c in x.numbers.T[: len(schema.numbers)]]
-        domain = cls(unseen or list(once), ranges)
+        domain = cls(unseen or list(once), ranges, stand_ins=number_stand_ins(rows))
+        domain.had_exposure = rows.y.offset is not None
         if rows.groups is not None:
             domain.of_groups = [c for c, share in enumerate(domain.unseen) if share == 1]
         if schema.dates:
             days = x.numbers[:, -len(schema.dates)]
             earlier = days[days <= np.quantile(days, 1 - LATEST)]
-            domain.last_day, domain.reach = float(days.max()), float(days.max() - earlier.max())
+            domain.last_day = float(days.max())
+            domain.reach = float(days.max() - earlier.max())
         return domain
 
     def read(self, schema: Schema, X: Any) -> Mixed:
-        """The rows, with a warning for each way in which they are unfamiliar."""
-        x = schema.read(X, new=self.of_groups)
+        """The rows, with a warning for each way in which they are unlike training's."""
+        x = schema.read(X, new=self.of_groups, keep_gaps=self.stand_ins is not None)
         for j, codes, usual in zip(schema.labels, x.codes.T, self.unseen, strict=True):
             if len(x) >= 20 and j not in dict(schema.dates):
                 _warn_of_unseen(schema.keys[j], codes, usual)
         for j, values, (low, high) in zip(schema.numbers, x.numbers.T, self.ranges, strict=False):
             warn_of_range(schema.keys[j], values, low, high)
-        if self.last_day is not None and len(x):
-            ahead = x.numbers[:, -len(schema.dates)].max() - self.last_day
+        if self.last_day is not None:
+            days = x.numbers[:, -len(schema.dates)]
+            ahead = np.nanmax(days, initial=self.last_day) - self.last_day
             if ahead > 2 * self.reach:
                 warn(
                     f"column {schema.keys[schema.dates[0][0]]!r} is far outside the fit's dates: "
                     f"up to {ahead:,.0f} days beyond them, where a check can reach "
-                    f"{self.reach:,.0f}. The trend is held at its last value, and the intervals do "
-                    "not allow for that: do not trust those predictions",
+                    f"{self.reach:,.0f}. The trend may have changed by then, and the intervals "
+                    "do not allow for that: do not trust those predictions",
                     OutOfRange,
                 )
         return x

@@ -10,8 +10,7 @@ from ...core import CrossEntropy, Likelihood, Mixed
 from ...core.arrays import Array, Codes
 from ...core.target import Target
 from ...evaluation.copies import find_copies
-from ...evaluation.fingerprints import distinct
-from ...evaluation.splitting import read_groups
+from ...evaluation.splitting import Splitter, read_groups
 from ...tables.containers import Key, Table
 from ...tables.kinds import position
 from ...tables.labels import as_label, factorize
@@ -19,7 +18,8 @@ from ...tables.scaling import Scale
 from ...tables.schema import Schema
 from ...tables.targets import class_target, number_target, target_column
 from ...tables.warning import WildOutlier, collected, warn
-from ...tables.weights import read_exposure, read_weights, refuse_first, with_mean_1
+from ...tables.weights import read_exposure, read_weights, refuse_first, with_mean_1, without_absent
+from .tallies import as_cases
 
 
 @dataclass
@@ -34,14 +34,16 @@ class Sample:
     y_scale: Scale  # the way back to the target's own units
     classes: Array | None
     total: float  # the user's rows, or the sum of their weights
+    of_tallies: bool = False  # whether the rows were made by repeating each tally for its cases
+    cases_per_row: float = 1.0  # on average. It is more only for tallies of very many cases
 
     def __len__(self) -> int:
         return len(self.y)
 
     def __getitem__(self, rows: Any) -> "Sample":
-        groups = (
-            None if self.groups is None else np.unique(self.groups[rows], return_inverse=True)[1]
-        )
+        groups = None
+        if self.groups is not None:  # they are counted from 0 again
+            groups = np.unique(self.groups[rows], return_inverse=True)[1]
         return replace(self, x=self.x[rows], y=self.y[rows], groups=groups)
 
     @property
@@ -53,10 +55,21 @@ class Sample:
         """Turns a loss on `y` into one in the target's own units."""
         return float(self.y_scale.deviation) ** (2 - self.kind.power)
 
+    def splitter(self) -> Splitter:
+        """It holds out whole groups, or else a row with any copies of it."""
+        if self.of_tallies:
+            return Splitter(self.y.values, self.groups)
+        with collected():  # it is for `without_copies` to warn
+            return Splitter.of(self.x, self.y.values, self.groups)
+
     def without_copies(self) -> "Sample":
         """A row and its copies are one piece of evidence. They become one row with their weight."""
-        beside = [each for each in (self.groups, self.y.offset) if each is not None]
-        x = Mixed(self.x.codes, np.column_stack([self.x.numbers, *beside])) if beside else self.x
+        if self.of_tallies:
+            return self
+        further = [each for each in (self.groups, self.y.offset) if each is not None]
+        x = self.x
+        if further:  # a copy repeats these too
+            x = Mixed(x.codes, np.column_stack([x.numbers, *further]))
         with nullcontext() if self.groups is None else collected():  # its warning asks for groups
             originals = find_copies(x, self.y.values)
         if originals is None:
@@ -76,41 +89,54 @@ def read_sample(
     exposure: Any,
     groups: Any,
 ) -> tuple[Sample, Array | slice]:
-    """The sample, and which rows of the table are in it: a row of weight 0 is absent.
+    """The sample, and the table's row for each of its rows.
 
-    `model` has the options `categorical` and `dates`.
+    A row of weight 0 is absent, and a tally is repeated. `model` has the options `categorical` and
+    `dates`.
     """
-    n, weights = len(table), read_weights(weights, len(table))
+    n = len(table)
+    weights = read_weights(weights, n)
     offset = read_offset(kind, exposure, n, weights)
-    present = slice(None) if weights is None or weights.all() else weights > 0
-    if not isinstance(present, slice):
-        # Read once with every present row in its place, so that an error names the right one.
-        y, stand_in = target_column(y, n).values, np.where(present, np.arange(n), present.argmax())
-        with collected():
-            read_sample(model, kind, table[stand_in], y[stand_in], None, None, None)
-        table, y = table[present], y[present]
+    present: Array | slice = slice(None)
+    if weights is not None and not weights.all():
+        y = target_column(y, n).values
+        in_place = [without_absent(each, weights > 0) for each in (table, y)]
+        with collected():  # read only for its errors
+            read_sample(model, kind, in_place[0], in_place[1], None, None, None)
+        present = np.flatnonzero(weights)
+        table = table[present]
+        y = y[present]
+        weights = weights[present]
     schema, x = Schema.learn(table, model.categorical, dates=model.dates)
     if len(x) == 1:
         raise ValueError("X has 1 sample, and nothing can be learned from one: pass more rows")
 
+    classes = None
     if issubclass(kind, CrossEntropy):
-        (classes, values), y_scale = _classes(y, len(x)), Scale(np.zeros(()), np.ones(()))
+        classes, values = _classes(y, len(x))
+        y_scale = Scale(np.zeros(()), np.ones(()))
     else:
-        classes, values = None, accepted_target(kind(), y, len(x))
+        values = accepted_target(kind(), y, len(x))
         if kind.standardises:
             warn_of_outliers(values, present)
         y_scale = _scale_of(kind(), values)
         values = (values - y_scale.mean) / (y_scale.deviation or 1)
     target = Target(values, None, None if offset is None else offset[present])
     if weights is not None:
-        target.weights = with_mean_1(weights[present])
+        target.weights = with_mean_1(weights)
         for categories, codes in zip(schema.categories, x.codes.T, strict=True):
-            categories.counts = np.bincount(codes, weights[present])
-    if classes is not None and target.weights is not None:
-        _warn_of_tallies(x, values)
+            categories.counts = np.bincount(codes, weights)
     groups = read_groups(groups, n, present)
     total = n if weights is None else float(weights.sum())
-    return Sample(schema, x, target, groups, kind, y_scale, classes, total), present
+    sample = Sample(schema, x, target, groups, kind, y_scale, classes, total)
+
+    cases = None if classes is None else as_cases(x, values, weights, groups)
+    if cases is None:
+        return sample, present
+    rows, weights = cases
+    sample = replace(sample[rows], of_tallies=True, cases_per_row=total / len(rows))
+    sample.y.weights = with_mean_1(weights)
+    return sample, np.arange(n)[present][rows]
 
 
 def read_offset(
@@ -187,24 +213,15 @@ def warn_of_outliers(y: Array, present: Array | slice = slice(None)) -> None:
     squares = (y - y.mean()) ** 2
     if squares.max() <= 0.02 * squares.sum():
         return
-    low, high = np.quantile(y, 0.01, method="higher"), np.quantile(y, 0.99, method="lower")
+    low = np.quantile(y, 0.01, method="higher")
+    high = np.quantile(y, 0.99, method="lower")
     wild = np.maximum(y - high, low - y) > 5 * (high - low)
     if high > low and squares[wild].sum() > 0.2 * squares.sum():
         worst = int(squares.argmax())
-        row = worst if isinstance(present, slice) else np.flatnonzero(present)[worst]
+        row = worst if isinstance(present, slice) else present[worst]
         warn(
             f"the target has a wild outlier: {y[worst]:g} in row {row}, where nearly all "
             f"values lie from {low:g} to {high:g}. It can ruin the fit: check it, or fit the "
             "logarithm of y",
             WildOutlier,
-        )
-
-
-def _warn_of_tallies(x: Mixed, y: Codes) -> None:
-    """A weighted row for each class of each cell: the weights are then counts of rows."""
-    cells, n = [*x.codes.T, *x.numbers.T], len(y)
-    if n >= 10 and distinct(cells) <= 0.7 * n and distinct([*cells, y]) == n:
-        warn(
-            "these rows look like tallies, with sample_weight as their counts. Only the ratios of "
-            "weights count, so the fit will shrink them far too much: repeat each row instead"
         )

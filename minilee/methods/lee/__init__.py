@@ -7,7 +7,7 @@
     network       how one network is trained
     ensemble      several of them, on all the rows
     predictor     their predictions, under draws of C
-    intervals     how far y falls from them
+    intervals     how far y falls from them; `unknowns` has rows with an unseen label or a gap
 
 Around the fit:
 
@@ -15,11 +15,19 @@ Around the fit:
     model         all that a fit has learned; `saving` turns it into plain data and back
     plain_fit     the fits that climb no ladder, such as the paper's
     canonical     one readable C for all members; `cross_fitting` gives one that does not leak
-    effects       what each category is worth, and how much each column matters
+    transforming  the columns that `transform` adds for dates
+    trends        a steady trend, beyond the last date of training
+    effects       what each category is worth
     interactions  which pairs of columns act together; `joint_effects` shows how
     diagnosis     signs that a fit should not be trusted
 """
 
-from .estimators import LEEClassifier, LEERegressor, load
+from .estimators import LEEClassifier, LEERegressor
 
-__all__ = ["LEEClassifier", "LEERegressor", "load"]
+__all__ = ["LEEClassifier", "LEERegressor"]
+
+
+def load(path):  # type: ignore[no-untyped-def]
+    from ..loading import load
+
+    return load(path)

@@ -1,7 +1,5 @@
 """What LEERegressor and LEEClassifier share: the options, the fit, and what can be asked of it."""
 
-import json
-import os
 from contextlib import nullcontext
 from typing import Any, TypeVar
 
@@ -9,41 +7,36 @@ import numpy as np
 
 from ...core import Likelihood, Mixed, Network, NoisyEmbedding
 from ...core.arrays import Array
-from ...core.target import Target
 from ...core.training import History
-from ...storage import archive
+from ...storage.archive import Content
 from ...tables.containers import Key, as_table
 from ...tables.warning import collected
-from ...tables.weights import read_weights
 from ...util.parallel import cores
 from ...util.progress import Progress, Work, announcing_compilation
 from ..additive.estimators import Additive
 from ..common.columnwise import by_name
 from ..common.domain import TrainingDomain
 from ..common.effects import Effects, read_rows
-from ..common.protocol import Method, generator, one_of, positive_number, whole_number
+from ..common.importance import rises_by_row
+from ..common.predicting import Predicting
+from ..common.protocol import generator, one_of, positive_number, whole_number
 from ..common.quantifications import Quantifications
-from ..common.supervised import position_in, read_offset, read_sample
+from ..common.stored import Saveable
+from ..common.supervised import position_in, read_sample
 from . import saving
 from .canonical import quantifications
 from .checking import HeldOut
 from .cross_fitting import cross_fitted
-from .effects import effect_shown, effects, importance
+from .effects import effect_shown, effects
 from .fit import FEWEST_ROWS, fit
 from .interactions import interactions
 from .joint_effects import JointEffects, joint_effects
 from .model import Model
 from .network import Options
 from .plain_fit import fit_like, plain_fit
-from .rough_bounds import evidence
+from .transforming import date_effect_names, date_effects
 
 Self = TypeVar("Self", bound="LEE")
-
-# Attributes that follow from `_model`. A pickle leaves them out.
-_DERIVED = (
-    *("_model", "_schema", "network_", "n_parameters_", "history_"),
-    *("held_out_", "quantifications_", "classes_", "additive_"),
-)
 
 
 def hidden_layers(hidden: Any) -> tuple[int, ...]:
@@ -51,7 +44,7 @@ def hidden_layers(hidden: Any) -> tuple[int, ...]:
     return tuple(whole_number("each size in hidden", size) for size in sizes)
 
 
-class LEE(Method):
+class LEE(Saveable, Predicting):
     p: int
     hidden: Any
     prior: bool
@@ -66,6 +59,10 @@ class LEE(Method):
     dates: Any
     n_jobs: int | None
 
+    _derived = (
+        *("_model", "_schema", "_domain", "network_", "n_parameters_", "history_"),
+        *("held_out_", "quantifications_", "classes_", "additive_"),
+    )
     _model: Model
     network_: Network
     n_parameters_: int
@@ -78,10 +75,6 @@ class LEE(Method):
         vars(self).update((name, value) for name, value in given.items() if name != "self")
 
     def _likelihood(self) -> type[Likelihood]:
-        raise NotImplementedError
-
-    def _known_target(self, y: Any, n: int) -> Array:
-        """New rows' target, as the fitted network has it."""
         raise NotImplementedError
 
     def _options(self) -> Options:
@@ -119,7 +112,8 @@ class LEE(Method):
 
         A row's weight multiplies its loss, and a row of weight 0 is absent. Its exposure, such as
         the years that a policy ran, multiplies its mean. `groups` has a label for each row, such
-        as its patient, and says that the model is for new groups.
+        as its patient, and says that the model is for new groups. Weights only compare rows, unless
+        they are tallies: whole counts, on a row for each class of each cell.
         """
         self._learn(X, y, (sample_weight, exposure, groups))
         return self
@@ -139,12 +133,17 @@ class LEE(Method):
         return self._learn(X, y, (sample_weight, exposure, groups), cross_fit=True)
 
     def _learn(
-        self, X: Any, y: Any, beside: tuple, cross_fit: bool = False, like: Model | None = None
+        self, X: Any, y: Any, per_row: tuple, cross_fit: bool = False, like: Model | None = None
     ) -> Any:
-        """Fit. With `cross_fit`, return the training rows as numbers that do not leak."""
-        options, work, rng = self._options(), self._work("fitting"), generator(self.random_state)
+        """Fit. `per_row` holds the weights, exposures and groups.
+
+        With `cross_fit`, return the training rows as numbers that do not leak.
+        """
+        options = self._options()
+        work = self._work("fitting")
+        rng = generator(self.random_state)
         table = as_table(X)
-        given, present = read_sample(self, self._likelihood(), table, y, *beside)
+        given, in_table = read_sample(self, self._likelihood(), table, y, *per_row)
         rows = given if options.epochs else given.without_copies()
         with announcing_compilation() if self.verbose else nullcontext():
             if like is not None and like.held_out and options.prior:
@@ -154,10 +153,11 @@ class LEE(Method):
             else:
                 model = plain_fit(rows, options, rng, work)
         work.finish()
-        schema, x, columns = rows.schema, rows.x, range(len(rows.schema.labels))
+        schema = rows.schema
         model.domain = TrainingDomain.of(rows, model.held_out.unseen if model.held_out else None)
-        model.evidence = [] if model.additive else evidence(rows)
-        model.effect_shown = [effect_shown(schema, model.predictor, x, c) for c in columns]
+        model.date_effects = list(range(len(schema.dates)))
+        for c in range(len(schema.labels)):
+            model.effect_shown.append(effect_shown(schema, model.predictor, rows.x, c))
 
         with self._refitting() as draft:
             draft._take(model)
@@ -166,19 +166,27 @@ class LEE(Method):
             with collected():
                 out = draft._transform(table)
             if schema.labels:
-                tables, work = list(draft.quantifications_.values()), self._work("cross-fitting")
+                work = self._work("cross-fitting")
+                tables = list(draft.quantifications_.values())
                 found = cross_fitted(given, options, model, tables, rng, work)
-                out[present, : found.shape[1]] = found
+                C, dates = np.hsplit(found, [len(tables) * options.p])
+                out[in_table, : C.shape[1]] = C
+                out[in_table, out.shape[1] - dates.shape[1] :] = dates
                 work.finish()
             return draft._in_container(out, X)
 
     def _take(self, model: Model) -> None:
         """Set the attributes that follow from a model, whether fitted, loaded or unpickled."""
+        self._model = model
+        self._schema = model.schema
+        self._domain = model.domain
         first = model.predictor.members[0]
         noisy = [each for each in first.lookups if isinstance(each, NoisyEmbedding)]
-        self._model, self._schema, self.network_ = model, model.schema, first.network
+        self.network_ = first.network
         self.n_parameters_ = self.network_.n_parameters - sum(each.rho.value.size for each in noisy)
-        self.history_, self.held_out_, tables = model.history, model.held_out, []
+        self.history_ = model.history
+        self.held_out_ = model.held_out
+        tables = []
         for c, shown in enumerate(model.effect_shown):
             tables.append(quantifications(model.predictor, model.schema, c))
             tables[c].effect_shown = shown
@@ -189,38 +197,42 @@ class LEE(Method):
         if model.classes is not None:
             self.classes_ = model.classes
 
-    def _read(self, X: Any) -> Mixed:
-        self._require_fit()
-        return self._model.domain.read(self._schema, X)
+    def _describe(self) -> Content:
+        return saving.describe(self._model)
 
-    def _offset(self, exposure: Any, n: int, weights: Array | None = None) -> Array | None:
-        return read_offset(type(self._model.predictor.loss), exposure, n, weights)
+    def _rebuild(self, content: Content) -> None:
+        self._take(saving.rebuild(content))
+
+    @property
+    def _loss(self) -> type[Likelihood]:
+        return type(self._model.predictor.loss)
+
+    def _mean(self, x: Mixed) -> Array:
+        return self._model.y_scale.undo(self._model.predictor.mean(x))
 
     def _transform(self, X: Any) -> Array:
         x = self._schema.read(X)
         pairs = zip(self.quantifications_.values(), x.codes.T, strict=True)
-        return np.hstack([*(q.rows(codes) for q, codes in pairs), x.numbers])
+        blocks = [q.rows(codes) for q, codes in pairs]
+        return np.hstack([*blocks, x.numbers, *date_effects(self._model, self._model.predictor, x)])
 
     def _names_out(self, names: list[str]) -> list[str]:
         pairs = zip(self._schema.labels, self.quantifications_.values(), strict=True)
         blocks = [f"{names[j]}_{r + 1}" for j, q in pairs for r in range(q.values.shape[1])]
-        return blocks + self._schema.number_names(names)
+        return blocks + self._schema.number_names(names) + date_effect_names(self._model, names)
 
-    def unseen(self, X: Any) -> dict[Key, Array]:
-        """For each label column, which rows of X hold a label that training did not."""
-        self._require_fit()
-        with collected():
-            return dict(zip(self.categorical_, self._schema.read(X).codes.T < 0, strict=True))
-
-    def effects(self, X: Any, column: Key, sample_weight: Any = None) -> Effects:
-        """What each category of a column, or each value of a number, is worth, with 90% bounds.
+    def effects(
+        self, X: Any, column: Key, sample_weight: Any = None, level: float = 0.9
+    ) -> Effects:
+        """What each category of a column, or each value of a number, is worth, with its bounds.
 
         An effect is the mean prediction over a sample of X's rows with the column set to that
         value, against the mean of those in training. It describes the model, and not a cause.
+        `level` is the share of the true effects that their bounds should hold.
         """
         self._require_fit()
         x, weights = read_rows(self._schema, X, sample_weight)
-        return effects(self._model, x, weights, position_in(self._schema, column))
+        return effects(self._model, x, weights, position_in(self._schema, column), level)
 
     def interactions(self, X: Any, sample_weight: Any = None) -> dict[tuple[Key, Key], float]:
         """How strongly each pair of columns interacts, from the strongest pair.
@@ -246,54 +258,9 @@ class LEE(Method):
 
         Use rows that the fit has not seen. Columns that say the same thing share their importance.
         """
-        x, model = self._read(X), self._model
-        if not len(x):
-            raise ValueError("X has no rows to shuffle: pass at least one")
-        weights = read_weights(sample_weight, len(x))
-        target = Target(
-            self._known_target(y, len(x)), weights, self._offset(exposure, len(x), weights)
-        )
-        rows = slice(None) if weights is None else weights > 0
-        unit = float(model.y_scale.deviation) ** (2 - model.predictor.loss.power)
-        return {key: unit * rise for key, rise in importance(model, x[rows], target[rows]).items()}
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write the fitted model to one file, which `minilee.load` reads. No pickle is used."""
-        self._require_fit()
-        beside = {
-            "options": {
-                name: archive.plain_option(each) for name, each in self.get_params().items()
-            },
-            "output": getattr(self, "_sklearn_output_config", None),
-            "source": json.dumps(getattr(self, "source_", None)),
-        }
-        archive.write(saving.describe(self._model) | beside, path)
-
-    @classmethod
-    def from_content(cls, stored: archive.Content) -> "LEE":
-        """The estimator that `save` wrote."""
-        return cls(**stored["options"])._restored(stored)
-
-    def _restored(self, stored: archive.Content) -> "LEE":
-        with self._refitting() as draft:
-            draft._take(saving.rebuild(stored))
-        if (source := json.loads(stored.get("source", "null"))) is not None:
-            self.source_ = source
-        return self.set_output(**stored["output"] or {})
-
-    def __getstate__(self) -> dict[str, Any]:
-        """A pickle holds what a saved file does, so it too outlives changes to the code."""
-        state = {
-            name: each for name, each in super().__getstate__().items() if name not in _DERIVED
-        }
-        if hasattr(self, "_model"):
-            state["_content"] = saving.describe(self._model)
-        return state
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        super().__setstate__(state)
-        if "_content" in vars(self):
-            self._take(saving.rebuild(vars(self).pop("_content")))
+        _, rises = rises_by_row(self, X, y, sample_weight, exposure)
+        means = {key: float(each.mean()) for key, each in rises.items()}
+        return dict(sorted(means.items(), key=lambda item: -item[1]))
 
 
 def refitted(

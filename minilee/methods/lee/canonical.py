@@ -60,14 +60,18 @@ def member_form(
     features: Features, member: Member, members: int, c: int, counts: Array
 ) -> tuple[Array, Array, Array]:
     """One member's canonical C of label column c, its unseen row, and the map T of its lookup."""
-    lookups, W = member.lookups, seen_through(member.network, members)
-    C, unseen, p = lookups[c].C.value, member.unseen[c], lookups[c].C.value.shape[1]
+    lookups = member.lookups
+    W = seen_through(member.network, members)
+    C = lookups[c].C.value
+    unseen = member.unseen[c]
+    p = lookups[c].C.value.shape[1]
     block = W[c * p : (c + 1) * p]
     if c in features.encodings:
         # Target means reach the same layer as C, and count as further columns of it.
         # The log count does not: it would turn every map into one of frequency.
         means = features.encodings[c][:, 1:]
-        C, unseen = np.hstack([C, means[:-1]]), np.append(unseen, means[-1])
+        C = np.hstack([C, means[:-1]])
+        unseen = np.append(unseen, means[-1])
         block = np.vstack([block, W[len(lookups) * p :][features.means_of(c)]])
     values, centre, T = canonical_form(C, counts, block, p)
     return values, (unseen - centre) @ T, T[:p]
@@ -78,7 +82,8 @@ def common_form(forms: list[tuple[Array, ...]], counts: Array) -> list[tuple[Arr
 
     An axis on which they disagree is mostly chance, and shrinks.
     """
-    s, p = len(forms), forms[0][0].shape[1]
+    s = len(forms)
+    p = forms[0][0].shape[1]
     goal = canonical_form(np.hstack([form[0] for form in forms]), counts, np.eye(s * p), p)[0]
     turns = [turn(form[0], goal / np.sqrt(s), counts) for form in forms]
     turned = np.array([form[0] @ R for form, R in zip(forms, turns, strict=True)])
@@ -91,7 +96,8 @@ def common_form(forms: list[tuple[Array, ...]], counts: Array) -> list[tuple[Arr
 
 def quantifications(predictor: Predictor, schema: Schema, c: int) -> Quantifications:
     """The mean of the members' canonical forms. Their scatter counts as uncertainty."""
-    counts, members = schema.categories[c].counts, predictor.members
+    counts = schema.categories[c].counts
+    members = predictor.members
     forms: list[Any] = [
         member_form(predictor.features, m, len(members), c, counts) for m in members
     ]

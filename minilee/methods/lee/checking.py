@@ -19,6 +19,7 @@ from .features import Extra, Features
 from .length import HUGE, Ladder
 from .network import Options, Watch, train_member
 from .predictor import Predictions, Predictor
+from .trends import with_trends
 
 ENOUGH = 1000  # held-out rows or groups. A smaller fifth chooses badly, so more fifths take turns
 
@@ -70,7 +71,8 @@ class HeldOut:
             f"{'steps':>8}{'loss':>12}",
         ]
         for steps, loss in zip(self.steps, self.losses, strict=True):
-            lines.append(f"{steps:>8,}{loss:>#12.5g}" + "  <- chosen" * (steps == self.chosen))
+            mark = "  <- chosen" if steps == self.chosen else ""
+            lines.append(f"{steps:>8,}{loss:>#12.5g}{mark}")
         if self.latest_loss is not None:
             lines.append(f"On the latest rows alone, as a forecast, it is {self.latest_loss:.4g}.")
         return "\n".join(lines)
@@ -87,7 +89,8 @@ class Fold:
 
     @classmethod
     def of(cls, rows: Sample, held: Array) -> "Fold":
-        codes, present = np.empty_like(rows.x.codes), []
+        codes = np.empty_like(rows.x.codes)
+        present = []
         for c, column in enumerate(rows.x.codes.T):
             present.append(np.bincount(column[~held], minlength=column.max() + 1) > 0)
             codes[:, c] = np.where(present[c], np.cumsum(present[c]) - 1, -1)[column]
@@ -96,7 +99,8 @@ class Fold:
 
     def predictions(self, predictor: Predictor, rows: Sample) -> Predictions:
         """Of some of this fold's rows, which come back in the whole table's codes, or unseen."""
-        predicted, codes = predictor.predictions(rows.x, rows.y.offset), rows.x.codes.copy()
+        predicted = predictor.predictions(rows.x, rows.y.offset)
+        codes = rows.x.codes.copy()
         for c, present in enumerate(self.present):
             codes[:, c] = np.append(np.flatnonzero(present), -1)[codes[:, c]]
         return replace(predicted, x=Mixed(codes, rows.x.numbers))
@@ -106,7 +110,9 @@ class Check:
     """It trains a plan on every fold when first asked, and remembers how that did."""
 
     def __init__(self, rows: Sample, options: Options, seed: int, work: Work) -> None:
-        self.options, self.seed, self.work = options, seed, work
+        self.options = options
+        self.seed = seed
+        self.work = work
         self.batches = math.ceil(len(rows) / options.batch_size)
         self.ladder = Ladder.for_table(len(rows), options.batch_size)
         rng = np.random.default_rng([seed])
@@ -115,7 +121,8 @@ class Check:
         masks, latest = _fifths(rows, rng)
         self.folds = [Fold.of(rows, mask) for mask in masks]
         order = np.concatenate([np.flatnonzero(mask) for mask in masks])
-        self.held, self.latest = rows[order], latest[order]  # as the losses are lined up
+        self.held = rows[order]  # as the losses are lined up
+        self.latest = latest[order]
         self.constant = np.concatenate(
             [constant_losses(rows.kind, f.kept.y, f.held.y, rows.n_outputs) for f in self.folds]
         )
@@ -125,7 +132,8 @@ class Check:
 
     def losses(self, plans: list[Plan]) -> list[Array]:
         """For each plan, the loss of each held-out row. New plans are trained side by side."""
-        new, count = [plan for plan in plans if plan not in self.tried], len(self.folds)
+        new = [plan for plan in plans if plan not in self.tried]
+        count = len(self.folds)
         for extra in {plan.extra for plan in new} - set(self.features):
             rng = np.random.default_rng([self.seed, 1])
             self.features[extra] = [Features.learn(f.kept, True, extra, rng) for f in self.folds]
@@ -134,19 +142,22 @@ class Check:
         results = iter(self.work.run(jobs, share))
         for plan in new:
             predictors, losses = zip(*(next(results) for _ in range(count)), strict=True)
-            self.predictors[plan], self.tried[plan] = list(predictors), np.concatenate(losses)
+            self.predictors[plan] = list(predictors)
+            self.tried[plan] = np.concatenate(losses)
         return [self.tried[plan] for plan in plans]
 
     def _train(self, plan: Plan, f: int, watch: Watch) -> tuple[Predictor, Array]:
-        (features, x), fold = self.features[plan.extra][f], self.folds[f]
+        features, x = self.features[plan.extra][f]
+        fold = self.folds[f]
         rng = np.random.default_rng([self.seed, 2, f])
         member = train_member(x, fold.kept, self.options, plan.epochs, 1, rng, watch)[0]
-        predictor = Predictor(features, [member], self.options.fused)
+        predictor = with_trends(Predictor(features, [member], self.options.fused), fold.kept.x)
         return predictor, row_losses(fold.held.kind, predictor.mean(fold.held.x), fold.held.y)
 
     def report(self, chosen: Plan) -> HeldOut:
         plans = sorted(plan for plan in self.tried if plan.extra == chosen.extra)
-        unit, forecast = self.held.loss_unit, self.tried[chosen][self.latest]
+        unit = self.held.loss_unit
+        forecast = self.tried[chosen][self.latest]
         codes = np.concatenate([fold.held.x.codes for fold in self.folds])
         return HeldOut(
             self.held.kind.loss_name,
@@ -174,7 +185,8 @@ def _fifths(rows: Sample, rng: np.random.Generator) -> tuple[list[Array], Array]
     """
     dates = len(rows.schema.dates) if rows.groups is None else 0
     splitter = Splitter(rows.y.values, rows.groups, rows.x.numbers[:, -dates] if dates else None)
-    tenth, latest = splitter.folds(10, rng), splitter.latest(LATEST)
+    tenth = splitter.folds(10, rng)
+    latest = splitter.latest(LATEST)
     held = [tenth % 5 == f for f in range(min(5, math.ceil(5 * ENOUGH / splitter.n_units)))]
     if latest.any():
         held = [(tenth == 0) | latest, *(each & ~latest for each in held[1:])]

@@ -1,79 +1,89 @@
-"""What each category is worth, and how much each column matters."""
+"""What each category, or each value of a number, is worth."""
 
-from collections.abc import Iterator
 from dataclasses import replace
-from functools import partial
 
 import numpy as np
 
 from ...core import Mixed
 from ...core.arrays import Array, Codes
-from ...core.target import Target
-from ...evaluation.losses import row_losses
-from ...tables.containers import Key
 from ...tables.schema import Schema
+from ...tables.warning import warn
 from ..additive.effects import averaged_effects
 from ..additive.terms import Term, term_of
-from ..common.effects import Effects, drawn, mean_of, rows_to_average
+from ..common.effects import Effects, drawn, mean_of, normal_quantile, rows_to_average
+from .ensemble import MOST_CLASSES
 from .model import Model
-from .predictor import Member, Predictions, Predictor
-from .rough_bounds import blank_effects, with_rough_bounds
+from .predictor import Predictor
 
-SHUFFLED, NARROW = 20_000, 25  # rows for `importance`, up to so many columns
-
-
-def effects(model: Model, x: Mixed, weights: Array | None, j: int) -> Effects:
-    """Of the table's column j. The bounds span the network's value and the additive model's."""
-    if model.additive is None:
-        return _effects_alone(model, x, weights, j)
-    term = model.additive.columns[j].terms[0]
-    x = rows_to_average(x, weights, term.size)
-    additive = averaged_effects(model.additive, model.schema, model.classes, j, x)
-    means = [
-        each.mean(axis=(0, 2))
-        for _, each in _predictions(model, x, term, [model.predictor.members])
-    ]
-    values = _against_the_average(model, np.concatenate(means), additive.shares())
-    low, high = np.minimum(additive.low, values), np.maximum(additive.high, values)
-    return replace(additive, values=values, low=low, high=high)
+AT_ONCE = 20_000  # rows to predict
 
 
-def _effects_alone(model: Model, x: Mixed, weights: Array | None, j: int) -> Effects:
-    term, multiplies = term_of(model.schema, x, j), model.predictor.loss.multiplies
-    found = blank_effects(model.schema, j, term, x, weights, multiplies, model.classes)
-    size, exposure = found.counts[:, None] / found.counts.sum() * len(x), np.ones((term.size, 1))
-    if term.part == "label":
-        size, exposure = np.hsplit(model.evidence[term.column], 2)
-    means, information, done = [], [], 0
-    alone = [[member] for member in model.predictor.members]
-    for rows, each in _predictions(model, rows_to_average(x, weights, term.size), term, alone):
-        means.append(each.mean(axis=2))
-        mean = each.mean(axis=0) * exposure[done : (done := done + each.shape[1]), None]
-        by_row = _information(model, rows, mean.reshape(len(rows), -1))
-        information.append(by_row.reshape(mean.shape).mean(axis=1))
-    by_member = np.concatenate(means, axis=1)
-    found.values = _against_the_average(model, by_member.mean(axis=0), found.shares())
-    precision = size * np.concatenate(information) + 1e-300
-    return with_rough_bounds(found, by_member, precision, float(model.y_scale.deviation))
+def effects(model: Model, x: Mixed, weights: Array | None, j: int, level: float) -> Effects:
+    """Of the table's column j. The values are the networks' own.
+
+    The additive model says how far the data leave each value open, with the other columns allowed
+    for. To that comes the luck of training, which shows in how much the members disagree.
+    """
+    z = normal_quantile(level)
+    additive = model.additive or model.solved_for_bounds()
+    term = term_of(model.schema, x, j) if additive is None else additive.columns[j].terms[0]
+    some = rows_to_average(x, weights, term.size)
+    if additive is None:
+        found = _without_bounds(model, x, weights, j, term)
+    else:
+        found = averaged_effects(additive, model.schema, model.classes, j, some, level)
+
+    means = _mean_predictions(model, some, term)
+    values = _against_the_average(model, means.mean(axis=0), found.shares())
+    by_member = np.array([_against_the_average(model, each, found.shares()) for each in means])
+    # Factors multiply, so their bounds are worked out on their logarithms.
+    forth, back = (np.log, np.exp) if found.is_factor else (np.asarray, np.asarray)
+    luck = z * forth(by_member).std(axis=0)
+    down = np.hypot(forth(found.values) - forth(found.low), luck)
+    up = np.hypot(forth(found.high) - forth(found.values), luck)
+    low = back(forth(values) - down)
+    high = back(forth(values) + up)
+    return replace(found, values=values, low=low, high=high)
 
 
-def _predictions(
-    model: Model, x: Mixed, term: Term, teams: list[list[Member]]
-) -> Iterator[tuple[Mixed, Array]]:
-    """For a few values at a time: the rows, and their predictions (teams, values, n, outputs)."""
-    features, fused = model.predictor.features, model.predictor.fused
+def _without_bounds(model: Model, x: Mixed, weights: Array | None, j: int, term: Term) -> Effects:
+    """With labels and counts alone. A number's are those of the rows x."""
+    warn(
+        "the bounds are NaN. They come from an additive model, and there is none for more than "
+        f"{MOST_CLASSES} classes, for a loss of your own, or in a file that an earlier version of "
+        "minilee saved without one"
+    )
+    if term.knots is None:
+        categories = model.schema.categories[term.column]
+        labels = list(categories.labels)
+        counts = categories.counts.copy()
+    else:
+        labels = term.values()
+        counts = term.places(x).counts(np.ones(len(x)) if weights is None else weights, term.size)
+    nan = np.full(term.size if model.classes is None else (term.size, len(model.classes)), np.nan)
+    is_factor = model.predictor.loss.multiplies
+    found = Effects(model.schema.keys[j], labels, counts, nan, nan, nan, is_factor, model.classes)
+    return replace(found, is_curve=term.knots is not None)
+
+
+def _mean_predictions(model: Model, x: Mixed, term: Term) -> Array:
+    """(members, k, outputs): over the rows x, with the column set to each of its k values."""
     # A stand-in for every unseen label would take 32 passes, and shift all effects alike.
-    predictors = [Predictor(features, [m.without_stand_ins() for m in t], fused) for t in teams]
+    together = model.predictor.without_stand_ins()
+    alone = [replace(together, members=[member]) for member in together.members]
     days = model.schema.days_of(term.column) if term.part == "label" else None
-    for some in np.array_split(np.arange(term.size), term.size * len(x) // 20_000 + 1):
-        rows = _set_to(model.schema, x, term, some, days)
-        each = np.array([predictor.mean(rows) for predictor in predictors])
-        yield rows, each.reshape(len(teams), len(some), len(x), -1)
+    means = np.empty((len(alone), term.size, together.outputs))
+    for values in np.array_split(np.arange(term.size), term.size * len(x) // AT_ONCE + 1):
+        rows = _set_to(model.schema, x, term, values, days)
+        for m, predictor in enumerate(alone):
+            means[m, values] = predictor.mean(rows).reshape(len(values), len(x), -1).mean(axis=1)
+    return means
 
 
 def _set_to(schema: Schema, x: Mixed, term: Term, values: Codes, days: Array | None) -> Mixed:
     """All of x for each of these categories or knots in turn, with the column set to it."""
-    rows, c = x[np.tile(np.arange(len(x)), len(values))], term.column
+    rows = x[np.tile(np.arange(len(x)), len(values))]
+    c = term.column
     places = np.repeat(values, len(x))
     if term.knots is not None:
         rows.numbers[:, c] = np.append(term.knots, schema.means[c])[places]
@@ -96,59 +106,25 @@ def _against_the_average(model: Model, means: Array, shares: Array) -> Array:
     return (means - centre)[:, 0] * model.y_scale.deviation
 
 
-def _information(model: Model, x: Mixed, mean: Array) -> Array:
-    """Fisher's, that one row gives about an effect on the link's scale."""
-    if model.intervals is None:
-        return mean * (1 - mean) + 1e-12
-    noise = model.intervals.noise_variance(Predictions(x, mean[:, 0], np.zeros(len(x))))[:, None]
-    return (mean**2 if model.predictor.loss.multiplies else 1) / (noise + 1e-12)
-
-
 def effect_shown(schema: Schema, predictor: Predictor, x: Mixed, c: int) -> float | None:
     """The share of column c's effect that is left when only its C and target means are set."""
-    features, days = predictor.features, schema.days_of(c)
-    if (
-        c not in features.encodings
-        and days is None
-        and all(c not in (p.a, p.b) for p in features.pairs)
-    ):
+    features = predictor.features
+    days = schema.days_of(c)
+    is_paired = any(c in (pair.a, pair.b) for pair in features.pairs)
+    if c not in features.encodings and days is None and not is_paired:
         return None  # nothing is hidden
-    k, rng = len(schema.categories[c]), np.random.default_rng(0)
+    k = len(schema.categories[c])
+    categories = np.random.default_rng(0).permutation(k)[:256]
     x = x[drawn(len(x), None, 8, np.random.default_rng(0))]
-    rows = _set_to(schema, x, Term("label", c, k), rng.permutation(k)[:256], days)
-    whole, shown = features.apply(rows), features.apply(x)[np.arange(len(rows)) % len(x)]
+    whole = features.apply(_set_to(schema, x, Term("label", c, k), categories, days))
+    shown = features.apply(x)[np.tile(np.arange(len(x)), len(categories))]
     shown.codes[:, c] = whole.codes[:, c]
     shown.numbers[:, features.means_of(c)] = whole.numbers[:, features.means_of(c)]
-    run = partial(predictor.mean, prepare=lambda given: given)
-    full, part = (
-        run(each).reshape(len(rows) // len(x), len(x), -1).mean(1) for each in (whole, shown)
-    )
+
+    def by_category(given: Mixed) -> Array:
+        return predictor.mean_given(given).reshape(len(categories), len(x), -1).mean(axis=1)
+
+    full = by_category(whole)
     total = full.var(axis=0).sum()
-    return float(np.clip(1 - (full - part).var(axis=0).sum() / total, 0, 1)) if total else None
-
-
-def importance(model: Model, x: Mixed, y: Target) -> dict[Key, float]:
-    """y is in the networks' units, and so is the rise in the loss.
-
-    A wide table is sampled more thinly, or the time would grow as the square of its columns.
-    """
-    schema, predictor, rng = model.schema, model.predictor, np.random.default_rng(0)
-    size = min(SHUFFLED, 10 * len(x), max(SHUFFLED * NARROW // len(schema.keys), 2000))
-    rows = drawn(len(x), y.weights, size, rng)
-    rows = np.tile(rows, size // len(rows))  # a small table is shuffled several times
-    x, y, donors = x[rows], replace(y, weights=None)[rows], rng.permutation(len(rows))
-
-    def loss(x: Mixed) -> float:
-        return float(row_losses(type(predictor.loss), predictor.mean(x), y).mean())
-
-    before, shuffled, rises = loss(x), x[donors], {}
-    owners = [
-        *schema.numbers,
-        *(schema.numbers[c] for c in schema.flagged),
-        *(j for j, _ in schema.dates),
-    ]
-    for j, key in enumerate(schema.keys):
-        codes = np.where(np.equal(schema.labels, j), shuffled.codes, x.codes)
-        numbers = np.where(np.equal(owners, j), shuffled.numbers, x.numbers)
-        rises[key] = loss(Mixed(codes, numbers)) - before
-    return dict(sorted(rises.items(), key=lambda item: -item[1]))
+    missed = (full - by_category(shown)).var(axis=0).sum()
+    return float(np.clip(1 - missed / total, 0, 1)) if total else None

@@ -11,11 +11,11 @@ import numpy as np
 
 from ...core.arrays import Array, Codes
 from ...evaluation.fingerprints import distinct
-from ...evaluation.splitting import Splitter, other_rows
+from ...evaluation.splitting import other_rows
 from ...tables.scaling import Scale
-from ...tables.warning import collected
 from ..common.quantifications import category_sums
 from ..common.supervised import Sample
+from ..common.target_means import best_smoothing
 
 CLIP = 6.0  # standard deviations: beyond this, one odd value would swamp a row
 RARE = 5  # a category with fewer rows than this is rare
@@ -47,7 +47,9 @@ def _keys(a: Codes, b: Codes) -> Codes:
 
 def wanted(rows: Sample, pairs: bool) -> tuple[dict[int, bool], list[tuple[int, int]]]:
     """The label columns to encode, each with whether it gives means too; and the pairs."""
-    codes, columns, found = rows.x.codes, {}, []
+    codes = rows.x.codes
+    columns = {}
+    found = []
     counts = [np.bincount(column) for column in codes.T]
     for c, count in enumerate(counts):
         if np.sum(count < RARE) >= MANY and count.max() > 1:
@@ -66,10 +68,14 @@ def encode(
     rows: Sample, with_pairs: bool, rng: np.random.Generator
 ) -> tuple[dict[int, Array], list[Pair], list[Array]]:
     """Tables for new rows, of columns and of pairs; and for each, a block for the training rows."""
-    (columns, column_pairs), codes = wanted(rows, with_pairs), rows.x.codes
+    columns, column_pairs = wanted(rows, with_pairs)
+    codes = rows.x.codes
     if not columns and not column_pairs:
         return {}, [], []
-    encoder, tables, pairs, blocks = Encoder(rows, rng), {}, [], []
+    encoder = Encoder(rows, rng)
+    tables = {}
+    pairs = []
+    blocks = []
     for c, means in columns.items():
         tables[c], block = encoder.encode(codes[:, c], means)
         blocks.append(block)
@@ -88,17 +94,19 @@ class Encoder:
 
     def __init__(self, rows: Sample, rng: np.random.Generator) -> None:
         # The slope at the best constant is "prediction minus truth", whatever the likelihood.
-        y, loss = rows.y, rows.kind()
+        y = rows.y
+        loss = rows.kind()
         loss.forward(np.tile(loss.best_constant(y), (len(y), 1)), y)
         surplus = -loss.slopes()
         surplus = surplus[:, 1:] if surplus.shape[1] == 2 else surplus  # one class tells the other
         Y = 2 * Scale.of(surplus).apply(surplus)  # doubled, as a mean varies less than y does
         Y -= y.mean(Y)
-        self.weights, self.wY = y.weights, Y if y.weights is None else y.weights[:, None] * Y
-        self.squares = np.einsum("no,no->o", self.wY, Y)
-        with collected():  # it is for the fit to warn of copies
-            splitter = Splitter.of(rows.x, y.values, rows.groups)
-        self.units, self.folds = splitter.units, splitter.folds(FOLDS, rng)
+        self.Y = Y
+        self.weights = y.weights
+        self.wY = Y if y.weights is None else y.weights[:, None] * Y
+        splitter = rows.splitter()
+        self.units = splitter.units
+        self.folds = splitter.folds(FOLDS, rng)
 
     def encode(self, codes: Codes, means: bool) -> tuple[Array, Array]:
         forms = [self._log_counts(codes), *([self._means(codes)] if means else [])]
@@ -109,14 +117,16 @@ class Encoder:
 
     def _log_counts(self, codes: Codes) -> tuple[Array, Array]:
         training = np.log1p(other_rows(codes, self.units))[:, None]
-        scale, new = Scale.of(training), np.log1p(np.append(np.bincount(codes), 0))[:, None]
+        scale = Scale.of(training)
+        new = np.log1p(np.append(np.bincount(codes), 0))[:, None]
         return scale.apply(new).astype(np.float32), scale.apply(training).astype(np.float32)
 
     def _means(self, codes: Codes) -> tuple[Array, Array]:
         """S / (n + m), where a training row's own fold is taken out of S and n."""
         k = int(codes.max()) + 2
-        S, n = category_sums(codes, self.wY, k), np.bincount(codes, self.weights, k)[:, None]
-        m = _smoothing(S[:-1], n[:-1], self.squares, len(codes))
+        S = category_sums(codes, self.wY, k)
+        n = np.bincount(codes, self.weights, k)[:, None]
+        m = np.maximum(best_smoothing(codes, self.Y, self.weights), 0.01)  # as n may be 0
         block = np.empty(self.wY.shape, np.float32)
         for fold in range(self.folds.max() + 1):
             own = self.folds == fold
@@ -125,12 +135,3 @@ class Encoder:
             own_n = np.bincount(places, None if self.weights is None else self.weights[own])
             block[own] = ((S[its] - own_S) / (n[its] - own_n[:, None] + m))[places]
         return S / (n + m), block
-
-
-def _smoothing(S: Array, n: Array, squares: Array, rows: int) -> Array:
-    """The variance within categories over that between them; infinite with no sign of an effect."""
-    k, explained = len(S), np.sum(S**2 / n, axis=0)
-    within = (squares - explained) / max(rows - k, 1)
-    between = (explained - (k - 1) * within) / max(n.sum() - np.sum(n**2) / n.sum(), 1e-9)
-    ratio = np.divide(within, between, out=np.full(len(within), np.inf), where=between > 0)
-    return np.maximum(ratio, 0.01)

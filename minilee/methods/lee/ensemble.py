@@ -8,7 +8,7 @@ import numpy as np
 
 from ...core.arrays import Array
 from ...core.training import History
-from ...fused.layout import LOSSES
+from ...evaluation.losses import REGRESSION_LOSSES
 from ...util.progress import Work
 from ..additive.tariff import fit_tariff
 from ..common.supervised import Sample
@@ -18,6 +18,7 @@ from .length import HUGE
 from .model import Model
 from .network import Options, train_member
 from .predictor import Predictor, output_bias
+from .trends import with_trends
 
 MEMBERS = 3  # their errors partly cancel
 MOST_CLASSES = 10  # for an additive model, which fits each class in turn
@@ -33,24 +34,36 @@ def train_ensemble(
     with_additive: bool = False,
 ) -> tuple[Model, Array | None]:
     """The model, and any rows that its first member held out to stop on."""
-    beside: list[Callable[..., Any]] = []
     additive = None
-    if with_additive and rows.kind in LOSSES and rows.n_outputs <= MOST_CLASSES:
-        beside = [partial(fit_tariff, rows)]
+    jobs: list[Callable[..., Any]] = []
+    if with_additive and has_additive_model(rows):
+        jobs.append(partial(fit_tariff, rows))  # it goes first, as it may take longest
         if len(rows) > HUGE:  # one after the other, they need less memory
-            (additive,), beside = work.run(beside, share=0.2), []
+            (additive,) = work.run([jobs.pop()], share=0.2)
     features, x = Features.learn(rows, options.prior, plan.extra, rng)
-    seeds = [rng] if members == 1 else rng.spawn(members)
-    jobs = [partial(train_member, x, rows, options, plan.epochs, members, seed) for seed in seeds]
-    results = work.run([*beside, *jobs])  # it goes first, as it may take longest
-    additive = results.pop(0) if beside else additive
+    for seed in [rng] if members == 1 else rng.spawn(members):
+        jobs.append(partial(train_member, x, rows, options, plan.epochs, members, seed))
+    results = work.run(jobs)
+    if len(results) > members:
+        additive = results.pop(0)
+
     predictor = Predictor(features, [member for member, _, _ in results], options.fused)
+    predictor = with_trends(predictor, rows.x)
     if rows.kind.multiplies:
         balance(predictor, rows)
     _, history, held = results[0]
     curves = ([rows.loss_unit * loss for loss in curve] for curve in vars(history).values())
-    learned = predictor, History(*curves), plan
-    return Model(rows.schema, rows.y_scale, rows.classes, *learned, additive=additive), held
+    model = Model(rows.schema, rows.y_scale, rows.classes, predictor, History(*curves), plan)
+    model.additive = additive
+    if not with_additive and has_additive_model(rows):
+        model.for_bounds = rows
+    return model, held
+
+
+def has_additive_model(rows: Sample) -> bool:
+    if rows.classes is None:
+        return rows.kind in REGRESSION_LOSSES.values()
+    return len(rows.classes) <= MOST_CLASSES
 
 
 def balance(predictor: Predictor, rows: Sample) -> None:

@@ -1,25 +1,22 @@
 """LEERegressor and LEEClassifier: what differs between a number and a class."""
 
-import os
 from collections.abc import Sequence
 from typing import Any
 
-import numpy as np
-
-from ...core import SSE, CrossEntropy, Gamma, Likelihood, Poisson
+from ...core import CrossEntropy, Likelihood
 from ...core.arrays import Array
 from ...core.likelihood import NAMED
-from ...storage import archive
-from ...tables.targets import number_target
-from ...tables.warning import collected, warn
-from ...tables.weights import read_weights
-from ..common.protocol import one_of, r_squared
-from ..common.supervised import accepted_target, accuracy, class_codes
+from ...evaluation.losses import REGRESSION_LOSSES
+from ...tables.warning import warn
+from ..common.effects import normal_quantile
+from ..common.predicting import Classifier, Regressor
+from ..common.protocol import one_of
+from ..common.supervised import read_offset
 from .base import LEE
-from .predictor import Predictions
+from .unknowns import NewRows
 
 
-class LEERegressor(LEE):
+class LEERegressor(LEE, Regressor):
     """A neural network in which each category is a row of a small matrix C.
 
     Parameters
@@ -82,7 +79,6 @@ class LEERegressor(LEE):
     (200, 4)
     """
 
-    _role = "regressor"
     loss: str
 
     def __init__(
@@ -106,58 +102,45 @@ class LEERegressor(LEE):
         self._keep_options(locals())
 
     def _likelihood(self) -> type[Likelihood]:
-        kinds = NAMED | {kind.name: kind for kind in (SSE, Poisson, Gamma)}
+        kinds = NAMED | REGRESSION_LOSSES  # a loss of the user's own cannot take one of our names
         names = (name for name, kind in kinds.items() if not issubclass(kind, CrossEntropy))
         one_of("loss", self.loss, tuple(names))
         return kinds[self.loss]
 
-    def _known_target(self, y: Any, n: int) -> Array:
-        scale, values = self._model.y_scale, accepted_target(self._model.predictor.loss, y, n)
-        return (values - scale.mean) / (scale.deviation or 1)
-
-    def predict(self, X: Any, return_std: bool = False, exposure: Any = None) -> Any:
+    def predict(  # type: ignore[override]
+        self, X: Any, return_std: bool = False, exposure: Any = None
+    ) -> Any:
         """The predictions, and with `return_std` the standard deviation of y around each.
 
         That deviation holds the noise, and what is not known about the row's categories. With
         squared error, mean ± 1.645 deviations is the 90% interval. With no `exposure`, a log link
         predicts the rate.
         """
-        if return_std:
-            (predicted, intervals), scale = self._with_intervals(X, exposure), self._model.y_scale
-            return scale.undo(predicted.mean), scale.deviation * intervals.deviation(predicted)
-        x = self._read(X)
-        mean, offset = self._model.predictor.mean(x)[:, 0], self._offset(exposure, len(x))
-        return self._model.y_scale.undo(mean if offset is None else mean * np.exp(offset))
+        if not return_std:
+            return super().predict(X, exposure)
+        self._require_requested_exposure(exposure)
+        rows = self._new_rows(X, exposure)
+        scale = self._model.y_scale
+        return scale.undo(rows.mean), scale.deviation * rows.deviation()
 
     def predict_interval(self, X: Any, level: float = 0.9, exposure: Any = None) -> Array:
         """(n, 2): the quantiles of y between which this share of new rows should fall."""
-        if not (isinstance(level, float | np.floating) and 0 < level < 1):
-            raise ValueError(f"level must be between 0 and 1, such as 0.9, got {level!r}")
-        predicted, intervals = self._with_intervals(X, exposure)
-        return self._model.y_scale.undo(intervals.interval(predicted, float(level)))
+        normal_quantile(level)  # it refuses a level that is no share
+        ends = self._new_rows(X, exposure).interval(float(level))
+        return self._model.y_scale.undo(ends)
 
-    def _with_intervals(self, X: Any, exposure: Any) -> tuple[Predictions, Any]:
-        x, model = self._read(X), self._model
-        assert model.intervals is not None
-        if not model.intervals.checked:
+    def _new_rows(self, X: Any, exposure: Any) -> NewRows:
+        x = self._read(X)
+        assert self._model.intervals is not None
+        if not self._model.intervals.checked:
             warn(
                 "no rows were held out in training, so the deviations rest on its error and can be "
                 "far too small: leave epochs unset, with enough rows to hold some out"
             )
-        predicted = model.predictor.predictions(x, self._offset(exposure, len(x)))
-        if model.calibrated_on is not None:  # its variance model has the codes of those rows
-            with collected():
-                predicted.x = model.calibrated_on.read(X)
-        return predicted, model.intervals
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
-        """R² on these rows, whatever the loss."""
-        predicted = self.predict(X, exposure=exposure)
-        weights = read_weights(sample_weight, len(predicted))
-        return r_squared(number_target(y, len(predicted)), predicted, weights)
+        return NewRows(self._model, x, read_offset(self._loss, exposure, len(x)))
 
 
-class LEEClassifier(LEE):
+class LEEClassifier(LEE, Classifier):
     """LEE for two classes or more. It has the options of `LEERegressor`, but for `loss`.
 
     Attributes
@@ -174,9 +157,6 @@ class LEEClassifier(LEE):
     >>> model.predict({"pet": ["dog"]}).tolist()
     ['barks']
     """
-
-    _role = "classifier"
-    classes_: Array
 
     def __init__(
         self,
@@ -199,35 +179,3 @@ class LEEClassifier(LEE):
 
     def _likelihood(self) -> type[Likelihood]:
         return CrossEntropy
-
-    def _known_target(self, y: Any, n: int) -> Array:
-        codes, labels = class_codes(self.classes_, y, n)
-        if codes.min() < 0:
-            raise ValueError(f"y holds {labels[0]!r}, which is none of the fitted classes")
-        return codes
-
-    def predict_proba(self, X: Any) -> Array:
-        """The probability of each class, (n, classes)."""
-        x = self._read(X)
-        return self._model.predictor.mean(x)
-
-    def predict(self, X: Any) -> Array:
-        """The likeliest class of each row."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of these rows that are classed correctly."""
-        probabilities = self.predict_proba(X)
-        return accuracy(self.classes_, probabilities, y, sample_weight)
-
-
-def load(path: str | os.PathLike[str]) -> Any:
-    """Read the LEERegressor or LEEClassifier that `model.save` wrote. No code in it is run."""
-
-    def build(stored: dict[str, Any]) -> LEE:
-        return (LEERegressor if stored.get("classes") is None else LEEClassifier).from_content(
-            stored
-        )
-
-    return archive.read(path, build)

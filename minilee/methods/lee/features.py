@@ -1,4 +1,4 @@
-"""What a network is given. docs/lee.md shows what each part earns.
+"""What a network is given. benchmarks/ablation.py shows what each part earns.
 
 codes     the labels; then, with the prior, the bins of each number
 numbers   the numbers and each date's calendar, standardised; then, with the prior,
@@ -20,9 +20,11 @@ from ..common.ramps import knots_of, ramps
 from ..common.supervised import Sample
 from .encodings import CLIP, Pair, encode, wanted
 
+# A small network is smooth, but a year, an hour or a weight in carats can act in jumps. So a
+# number is also cut at its quantiles, coarsely and finely, and its bins are categories.
 BINS, ROWS_PER_BIN = 32, 200
 FINE_BINS, ROWS_PER_FINE_BIN = 256, 100
-RAMPS = 8
+RAMPS = 8  # for a small table, which has few bins (Gorishniy and others, 2022)
 # What each column of `calendar` is multiplied by. The place in the year jumps at New Year, so it
 # acts through its bins alone. The trend starts faint, so that the season is learned first.
 CALENDAR_GAINS = [0.0, 0.3] + [1.0] * 13
@@ -94,6 +96,10 @@ class Features:
         codes = np.column_stack([x.codes, *bins]) if bins else x.codes
         return Mixed(codes, np.hstack([standard, *encoded, *sloping], dtype=dtype))
 
+    def trend_of(self, d: int) -> int:
+        """Where date column d's trend is among the numbers: second in its calendar."""
+        return len(self.gains) - (len(self.spans) - d) * len(CALENDAR_GAINS) + 1
+
     def means_of(self, c: int) -> slice:
         """Where label column c's target means are among the numbers. Its log count is before."""
         start = len(self.gains)
@@ -137,7 +143,8 @@ def calendar(days: Array, first: float, last: float) -> Array:
     season = days
     if last - first < 0.75 * YEAR:
         season = np.where((days - first) % YEAR > last - first, days.clip(first, last), days)
-    year, day = 2 * np.pi * season / YEAR, 2 * np.pi * time_of_day(days)
+    year = 2 * np.pi * season / YEAR
+    day = 2 * np.pi * time_of_day(days)
     waves = [wave(angle) for angle in (year, 2 * year, day) for wave in (np.sin, np.cos)]
     weekdays = np.floor(days)[:, None] % 7 == np.arange(7)
     return np.column_stack([place_in_year(season), days, *waves, weekdays])
@@ -156,11 +163,15 @@ def _ranges(numbers: Array) -> Array:
 def _binnings(column: Array) -> list[Array]:
     """Coarse bins, and fine ones where they add enough: a year or an hour may get a bin a value."""
     n = len(column)
-    values, most = np.unique(column), min(FINE_BINS, n // ROWS_PER_FINE_BIN)
+    values = np.unique(column)
+    most = min(FINE_BINS, n // ROWS_PER_FINE_BIN)
     coarse = _edges(column, values, min(BINS, n // ROWS_PER_BIN))
     fine = _edges(column, values, most)
     enough = 1.5 * max(len(coarse), 1) if len(values) <= most else 3 * BINS
-    return [coarse] * (len(coarse) > 1) + [fine] * (len(fine) > enough)
+    binnings = [coarse] if len(coarse) > 1 else []
+    if len(fine) > enough:
+        binnings.append(fine)
+    return binnings
 
 
 def _edges(column: Array, values: Array, bins: int) -> Array:

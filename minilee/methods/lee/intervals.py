@@ -22,8 +22,7 @@ from ..common.supervised import Sample
 from .checking import Check, Plan, some_of
 from .predictor import Predictions
 
-SCORED = 3  # the most folds to score, so that a variance model has rows of its own
-FEWEST, MOST = 200, 20_000  # of those rows
+MOST_ROWS = 20_000  # to fit a variance model to
 
 
 @dataclass
@@ -38,7 +37,8 @@ class Intervals:
 
     @classmethod
     def of_likelihood(cls, rows: Sample, dispersion: float) -> "Intervals":
-        kind, y = rows.kind, rows.y.values
+        kind = rows.kind
+        y = rows.y.values
         whole = kind.power == 1 and rows.y_scale.deviation == 1 and not np.any(y % 1)
         return cls(dispersion, kind.power, kind.multiplies, bool(whole))
 
@@ -55,11 +55,9 @@ class Intervals:
     def deviation(self, predicted: Predictions) -> Array:
         return self.scale(predicted) * np.take(self.deviations, predicted.unseen)
 
-    def noise_variance(self, predicted: Predictions) -> Array:
-        return self.deviation(replace(predicted, variance=0 * predicted.mean)) ** 2
-
     def interval(self, predicted: Predictions, level: float) -> Array:
-        tail, scores = (1 - level) / 2, self.scores
+        tail = (1 - level) / 2
+        scores = self.scores
         if scores is not None and len(scores.values) >= scores_needed(tail):
             ends = scores.ends(predicted.mean, predicted.unseen, tail)
         else:
@@ -71,40 +69,44 @@ class Intervals:
                     f"{len(scores.values):,} held-out rows are too few to check a level of "
                     f"{level:g}, so the interval can be far too small: ask for a lower level"
                 )
-        bounds = predicted.mean[:, None] + self.scale(predicted)[:, None] * ends
-        bounds = np.maximum(bounds, 0) if self.positive else bounds
-        return np.round(bounds) if self.whole else bounds
+        return self.possible(predicted.mean[:, None] + self.scale(predicted)[:, None] * ends)
+
+    def possible(self, ends: Array) -> Array:
+        """The nearest values that y can take."""
+        ends = np.maximum(ends, 0) if self.positive else ends
+        return np.round(ends) if self.whole else ends
+
+    def even_scores(self, count: int) -> Array:
+        """So many equally likely scores of a row whose labels are known."""
+        shares = (np.arange(count) + 0.5) / count
+        if self.scores is None:
+            return np.array([NormalDist().inv_cdf(share) for share in shares])
+        return self.scores.quantiles(self.scores.alike(unseen=False), shares)
 
 
 def calibrate(check: Check, plan: Plan) -> Intervals:
-    """Held-out rows give the scores. The scale is fitted to others, or it would flatter them."""
-    folds, predictors = check.folds, check.predictors[plan]
-    spare = ~np.any([fold.is_held for fold in folds[:SCORED]], axis=0)
-    has_variance_model = spare.sum() >= FEWEST
-    scored, others = folds, folds[0].kept
-    if has_variance_model:
-        scored, others = folds[:SCORED], others[spare[~folds[0].is_held]]
-    others = others[some_of(len(others), MOST)]
-    predicted = folds[0].predictions(predictors[0], others)
-    intervals = Intervals.of_likelihood(folds[0].kept, dispersion(others, predicted))
-    if has_variance_model:
-        intervals.variance_model = _variance_model(intervals, others, predicted)
-
-    parts = []
-    for fold, predictor in zip(scored, predictors, strict=False):
+    """Held-out rows give the scores. A fold's scale is fitted to its other rows, or it would
+    flatter them. New rows get the first fold's scale, and the scores of all."""
+    scales, parts = [], []
+    for fold, predictor in zip(check.folds, check.predictors[plan], strict=True):
+        kept = fold.kept[some_of(len(fold.kept), MOST_ROWS)]
+        predicted = fold.predictions(predictor, kept)
+        scale = Intervals.of_likelihood(fold.kept, dispersion(kept, predicted))
+        scale.variance_model = _variance_model(scale, kept, predicted)
+        scales.append(scale)
         held = fold.held[some_of(len(fold.held))]
-        parts.append(scores_of(intervals, held, fold.predictions(predictor, held)))
+        parts.append(scores_of(scale, held, fold.predictions(predictor, held)))
     scores = Scores.joined(parts)
-    deviations = tuple(_deviation(intervals, scores, scores.alike(new)) for new in (False, True))
-    return replace(intervals, scores=scores, deviations=deviations)
+    deviations = tuple(_deviation(scales[0], scores, scores.alike(new)) for new in (False, True))
+    return replace(scales[0], scores=scores, deviations=deviations)
 
 
 def _variance_model(intervals: Intervals, rows: Sample, predicted: Predictions) -> AdditiveModel:
     size = np.abs(scores_of(intervals, rows, predicted).values)
     size = np.minimum(size, np.quantile(size, 0.995))  # or one wild row would rule
     target = Target(size / (size.mean() or 1) + 0.01, rows.y.weights)  # a gamma loss takes no zero
-    x, sizes = _with_prediction(predicted, intervals.positive), map(len, rows.schema.categories)
-    return fit_variance(x, target, list(sizes))
+    sizes = [len(each) for each in rows.schema.categories]
+    return fit_variance(_with_prediction(predicted, intervals.positive), target, sizes)
 
 
 def scores_of(intervals: Intervals, rows: Sample, predicted: Predictions) -> Scores:
@@ -117,7 +119,8 @@ def scores_of(intervals: Intervals, rows: Sample, predicted: Predictions) -> Sco
 
 def _deviation(intervals: Intervals, scores: Scores, rows: Array) -> float:
     """Of these scores. With squared error, 1.645 of it cover 90%, as they would for a normal."""
-    values, weights = scores.values[rows], scores.weights[rows]
+    values = scores.values[rows]
+    weights = scores.weights[rows]
     if not intervals.positive:
         return upper_quantile(np.abs(values), weights, 0.1) / 1.645
     weights = weights * (scores.predictions[rows] + 1e-300 if intervals.power == 1 else 1)
@@ -129,7 +132,8 @@ def dispersion(rows: Sample, predicted: Predictions, added: Array | float = 0.0)
 
     For counts it is the ratio of the two sums, or one event where hardly any was due would rule.
     """
-    y, unit = rows.y, predicted.mean**rows.kind.power + 1e-300
+    y = rows.y
+    unit = predicted.mean**rows.kind.power + 1e-300
     squares = (y.values - predicted.mean) ** 2 + added
     return float(y.mean(squares) / y.mean(unit) if rows.kind.power == 1 else y.mean(squares / unit))
 

@@ -23,7 +23,9 @@ from .predictor import Member, lookups_of, output_bias
 
 PRIOR_RATE = 0.003  # the learning rate of the dense layers, with the prior
 TABLE_SPEED = 20  # C moves so many times as fast, as a row of it is seldom in a batch
-WARM_UP = 0.25  # the share of the epochs over which the prior's strength rises
+# The share of the epochs over which the prior's strength rises. In a pure interaction no category
+# gains by moving alone, so at full strength none would leave the prior.
+WARM_UP = 0.25
 BIN_STIFFNESS = 3  # a bin must pay this many times a category's price to leave the prior
 PLAIN_RATE = 0.01  # the learning rate of every array, without the prior
 HELD_OUT = 0.1  # the share of the rows that then says when to stop
@@ -68,6 +70,7 @@ def train_member(
 
     assert epochs is not None
     m = rows.x.codes.shape[1]  # the codes after the labels' are those of bins
+    counts = [each * rows.cases_per_row for each in counts]
     counts[m:] = [each / BIN_STIFFNESS for each in counts[m:]]
     lookups = [NoisyEmbedding(np.maximum(each, 1e-20), options.p, seed=rng) for each in counts]
     net = _equation_3(lookups, x, rows, options, rng)
@@ -83,7 +86,8 @@ def train_member(
 
 def _counts(codes: Codes, weights: Array | None) -> Array:
     """As np.bincount, which would copy a long column whole, and in every thread."""
-    k, pieces = codes.max() + 1, [slice(i, i + 2**18) for i in range(0, len(codes), 2**18)]
+    k = codes.max() + 1
+    pieces = [slice(i, i + 2**18) for i in range(0, len(codes), 2**18)]
     return reduce(
         np.add, (np.bincount(codes[i], None if weights is None else weights[i], k) for i in pieces)
     )
@@ -109,11 +113,13 @@ def train_plain(
     watch: Watch = checkpoint,
 ) -> History:
     """Adam at one rate for everything; with held-out rows, back to the epoch they liked best."""
-    optimizer, y = Adam(options.learning_rate or PLAIN_RATE), as_target(y)
+    optimizer = Adam(options.learning_rate or PLAIN_RATE)
+    y = as_target(y)
     schedule: dict[str, Any] = {"epochs": options.epochs or 200, "progress": watch}
     if held_out is None or not held_out.any():
         return _train(net, x, y, optimizer, options, rng, schedule)
-    kept, lookups = x[~held_out], lookups_of(net)
+    kept = x[~held_out]
+    lookups = lookups_of(net)
     counts = [
         np.bincount(kept.codes[:, j], minlength=len(c.C.value)) for j, c in enumerate(lookups)
     ]

@@ -21,9 +21,11 @@ from .network import Options
 
 
 def plain_fit(rows: Sample, options: Options, rng: np.random.Generator, work: Work) -> Model:
-    plan, members = Plan(options.epochs), options.members or 1
+    plan = Plan(options.epochs)
+    members = options.members or 1
     if options.prior and not options.epochs:  # there are too few rows to hold any out
-        plan, members = Plan(START_EPOCHS), options.members or MEMBERS
+        plan = Plan(START_EPOCHS)
+        members = options.members or MEMBERS
     model, held = train_ensemble(rows, options, plan, members, rng, work)
     if held is not None and held.any():
         _report_early_stopping(model, rows, held, options)
@@ -43,7 +45,8 @@ def plain_fit(rows: Sample, options: Options, rng: np.random.Generator, work: Wo
 
 def _report_early_stopping(model: Model, rows: Sample, held: Array, options: Options) -> None:
     """Judge the first member on the rows that it stopped on. Every epoch was a rung."""
-    first, new = replace(model.predictor, members=model.predictor.members[:1]), rows[held]
+    first = replace(model.predictor, members=model.predictor.members[:1])
+    new = rows[held]
     losses = row_losses(rows.kind, first.mean(new.x), new.y)
     constant = constant_losses(rows.kind, rows.y[~held], new.y, rows.n_outputs)
     diagnosis.compare_with_constant(losses, constant, new.groups)
@@ -54,7 +57,8 @@ def _report_early_stopping(model: Model, rows: Sample, held: Array, options: Opt
 
     curve = np.array(model.history.validation_loss)
     curve = curve if new.y.weights is None else curve / new.y.weights.mean()
-    best, batches = int(curve.argmin()) + 1, math.ceil(np.sum(~held) / options.batch_size)
+    best = int(curve.argmin()) + 1
+    batches = math.ceil(np.sum(~held) / options.batch_size)
     shown = sorted({best, len(curve), *(3**i for i in range(7) if 3**i < best / 1.5)})
     model.held_out = HeldOut(
         rows.kind.loss_name,
@@ -77,8 +81,10 @@ def fit_like(
         values = tested.y_scale.apply(rows.y_scale.undo(rows.y.values))
         rows = replace(rows, y=replace(rows.y, values=values), y_scale=tested.y_scale)
     epochs = max(round(tested.held_out.chosen / math.ceil(len(rows) / options.batch_size)), 1)
-    plan, members = Plan(epochs, tested.plan.extra), len(tested.predictor.members)
+    plan = Plan(epochs, tested.plan.extra)
+    members = len(tested.predictor.members)
     model, _ = train_ensemble(rows, options, plan, members, rng, work, with_additive=True)
-    model.held_out, model.intervals = tested.held_out, tested.intervals
+    model.held_out = tested.held_out
+    model.intervals = tested.intervals
     model.calibrated_on = tested.schema if tested.intervals else None
     return model

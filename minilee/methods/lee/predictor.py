@@ -2,17 +2,18 @@
 
 import copy
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from ...core import Likelihood, Mixed, Network, NoisyEmbedding
+from ...core import Dense, Likelihood, Mixed, Network, NoisyEmbedding
 from ...core.arrays import Array, Codes
 from ...fused.draws import fused_draws
 from ...fused.layout import NotStock
 from ...util.parallel import checkpoint
+from ..common.trend import days_beyond
 from .features import Features
 
 DRAWS = 32  # for a variance or an unseen label. Members share them
@@ -54,31 +55,24 @@ class Member:
 
     @classmethod
     def noisy(cls, network: Network, m: int, members: int, rng: np.random.Generator) -> "Member":
-        """An unseen label is a random one of those seen. They are picked evenly along C."""
-        s, dense = DRAWS // min(members, 2), network.layers[1]
+        """An unseen label is a random one of those seen."""
+        s = DRAWS // min(members, 2)
         tables = [lookup.C.value for lookup in lookups_of(network)]
-        stand_ins = np.empty((s, m), np.int32)
-        for c, C in enumerate(tables[:m]):
-            W = dense.W.value[c * C.shape[1] :][: C.shape[1]]  # type: ignore[attr-defined]
-            # Power iteration finds the axis along which the next layer sees C vary most.
-            seen = np.atleast_2d(np.cov(C.T, bias=True)) @ W @ W.T
-            axis = W @ W.T @ np.linalg.matrix_power(seen / max(seen.trace(), 1e-300), 8).sum(axis=1)
-            evenly = ((rng.permutation(s) + 0.5) / s * len(C)).astype(int)
-            stand_ins[:, c] = np.argsort(np.einsum("kp,p->k", C, axis), kind="stable")[evenly]
+        stand_ins = label_stand_ins(network, m, s, rng)
         draws = paired_draws(s, sum(C.shape[1] for C in tables), rng)
         unseen = np.array([C.mean(axis=0) for C in tables[:m]])
-        return cls(network, draws, 2 * max(QUICK_DRAWS // 2 // members, 1), unseen, stand_ins)
-
-    def without_stand_ins(self) -> "Member":
-        return replace(self, stand_ins=None)
+        quick = 2 * max(QUICK_DRAWS // 2 // members, 1)  # whole pairs
+        return cls(network, draws, quick, unseen, stand_ins)
 
     def unseen_rows(self) -> Array:
         """(s, lookups * p): what each lookup gives for an unseen label, in each draw."""
-        rows, p = self.draws.copy(), self.unseen.shape[-1]
+        rows = self.draws.copy()
+        p = self.unseen.shape[-1]
         for c, (lookup, mean) in enumerate(zip(self.lookups, self.unseen, strict=False)):
             block = rows[:, c * p : c * p + p]
             if self.stand_ins is not None:  # shifted, so that their mean is that of all
-                C, rho = (each.value[self.stand_ins[:, c]] for each in (lookup.C, lookup.rho))
+                C = lookup.C.value[self.stand_ins[:, c]]
+                rho = lookup.rho.value[self.stand_ins[:, c]]
                 block[:] = C - C.mean(axis=0) + np.exp(rho) * block
             block += mean
         return rows
@@ -93,19 +87,39 @@ class Member:
         return lambda x, which: predictions(x, self.draws[which], unseen[which])
 
 
+def label_stand_ins(network: Network, m: int, s: int, rng: np.random.Generator) -> Codes:
+    """(s, m): categories of each of the m label columns, picked evenly along its C."""
+    stand_ins = np.empty((s, m), np.int32)
+    dense = next(layer for layer in network.layers if isinstance(layer, Dense))
+    for c, lookup in enumerate(lookups_of(network)[:m]):
+        C = lookup.C.value
+        k, p = C.shape
+        W = dense.W.value[c * p : (c + 1) * p]
+        # Power iteration finds the axis along which the next layer sees C vary most.
+        seen = np.atleast_2d(np.cov(C.T, bias=True)) @ W @ W.T
+        axis = W @ W.T @ np.linalg.matrix_power(seen / max(seen.trace(), 1e-300), 8).sum(axis=1)
+        lined_up = np.argsort(np.einsum("kp,p->k", C, axis), kind="stable")
+        evenly = (rng.permutation(s) + 0.5) / s * k
+        stand_ins[:, c] = lined_up[evenly.astype(int)]
+    return stand_ins
+
+
 def numpy_draws(network: Network) -> Callable[[Mixed, Array, Array], Array]:
     """As `fused_draws`, by the layers themselves."""
     lookups = lookups_of(network)
     rest = Network([*map(copy.copy, network.layers[1:])])  # copies, as a layer keeps its input
 
     def predictions(x: Mixed, draws: Array, unseen: Array) -> Array:
-        mu, sigma, new = ([np.empty((len(x), 0), kind)] for kind in (float, float, bool))
-        for lookup, codes in zip(lookups, x.codes.T, strict=True):
-            noisy = isinstance(lookup, NoisyEmbedding)
-            mu.append(lookup.C.value[codes])
-            sigma.append(np.exp(lookup.rho.value[codes]) if noisy else 0 * mu[-1])
-            new.append(np.broadcast_to(codes[:, None] < 0, mu[-1].shape))
-        mean, deviation, is_new = map(np.hstack, (mu, sigma, new))
+        mean = np.empty((len(x), draws.shape[1]))
+        deviation = np.zeros(mean.shape)
+        is_new = np.zeros(mean.shape, bool)
+        for c, (lookup, codes) in enumerate(zip(lookups, x.codes.T, strict=True)):
+            p = lookup.C.value.shape[1]
+            block = slice(c * p, (c + 1) * p)
+            mean[:, block] = lookup.C.value[codes]
+            is_new[:, block] = codes[:, None] < 0
+            if isinstance(lookup, NoisyEmbedding):
+                deviation[:, block] = np.exp(lookup.rho.value[codes])
         outputs = []
         for draw, row in zip(draws, unseen, strict=True):
             looked_up = np.where(is_new, row, mean + deviation * draw)
@@ -148,6 +162,7 @@ class Predictor:
     features: Features
     members: list[Member]
     fused: bool
+    slopes: list[Array] = field(default_factory=list)  # of each date's trend: see `with_trends`
 
     @cached_property
     def loss(self) -> Likelihood:
@@ -157,12 +172,29 @@ class Predictor:
     def outputs(self) -> int:
         return output_bias(self.members[0].network).size
 
-    def mean(self, x: Mixed, prepare: Callable[[Mixed], Mixed] | None = None) -> Array:
-        """(n, outputs). `prepare` may replace `features.apply`."""
+    def without_stand_ins(self) -> "Predictor":
+        """An unseen label is then the mean row of C, which takes far fewer passes."""
+        return replace(self, members=[replace(each, stand_ins=None) for each in self.members])
+
+    def mean(self, x: Mixed) -> Array:
+        """(n, outputs)."""
+        means = self._mean(x, self.features.apply)
+        for d, slopes in enumerate(self.slopes):
+            days = days_beyond(x.numbers[:, d - len(self.slopes)], *self.features.spans[d])
+            rows = np.flatnonzero(days)
+            link = self.loss.output(means[rows]) + days[rows, None] * slopes
+            means[rows] = self.loss.mean(link)
+        return means
+
+    def mean_given(self, features: Mixed) -> Array:
+        """The same, for rows that have been through `features.apply` already."""
+        return self._mean(features, lambda given: given)
+
+    def _mean(self, x: Mixed, prepare: Callable[[Mixed], Mixed]) -> Array:
         runs = [member.runner(self.fused) for member in self.members]
         means = np.zeros((len(x), self.outputs))
         for rows in self._chunks(len(x)):
-            given = (prepare or self.features.apply)(x[rows])
+            given = prepare(x[rows])
             unseen = _with_unseen(given)
             for member, run in zip(self.members, runs, strict=True):
                 mean = _average(run(given, slice(member.quick)))
@@ -174,18 +206,19 @@ class Predictor:
 
     def variance(self, x: Mixed) -> Array:
         """(n,): of a regression's prediction, over what is not known about its categories."""
-        runs, variances = [member.runner(self.fused) for member in self.members], np.zeros(len(x))
+        runs = [member.runner(self.fused) for member in self.members]
+        variances = np.zeros(len(x))
         for rows in self._chunks(len(x)):
-            given, unseen = self.features.apply(x[rows]), _with_unseen(x[rows])
+            given = self.features.apply(x[rows])
+            unseen = _with_unseen(given)
             new = x[rows][unseen]
             for member, run in zip(self.members, runs, strict=True):
                 out = run(given, slice(None))[..., 0]
                 if member.stand_ins is not None and len(new):
                     for d, picked in enumerate(member.stand_ins):  # its encodings come with it
                         stood_in = Mixed(np.where(new.codes < 0, picked, new.codes), new.numbers)
-                        out[d, unseen] = run(self.features.apply(stood_in), slice(d, d + 1))[
-                            0, :, 0
-                        ]
+                        in_draw_d = run(self.features.apply(stood_in), slice(d, d + 1))
+                        out[d, unseen] = in_draw_d.ravel()
                 variances[rows] += _average((out - _average(out)) ** 2)
         return variances / len(self.members)
 
