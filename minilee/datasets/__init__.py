@@ -9,6 +9,7 @@ import numpy as np
 from ..core.arrays import Array
 from ..methods.common.protocol import whole_number
 from ..tables.columns import library_of
+from .smooth import smooth_floors, smooth_mean, smooth_table
 
 __all__ = [
     "airport_miles",
@@ -17,6 +18,9 @@ __all__ = [
     "novel",
     "simulation",
     "simulation_mean",
+    "smooth_floors",
+    "smooth_mean",
+    "smooth_table",
     "split",
 ]
 

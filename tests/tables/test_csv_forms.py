@@ -11,7 +11,7 @@ import pytest
 from minilee.tables.csv import rows as csv_rows
 from minilee.tables.csv.reader import read_csv, read_header
 
-pytestmark = pytest.mark.filterwarnings("ignore:.* was read as Windows-1252|the column names were")
+pytestmark = pytest.mark.filterwarnings("ignore:.* read as Windows-1252|the column names|skipped")
 
 CLEAN = (
     "zip,city,price,area\n00185,Zürich,1250000,72.5\n10115,Orléans,-1200,\n01067,,98000,1048.25\n"

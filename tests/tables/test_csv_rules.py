@@ -12,7 +12,7 @@ import pytest
 from minilee.tables.csv import text as csv_text
 from minilee.tables.csv.reader import read_csv, read_header
 
-pytestmark = pytest.mark.filterwarnings("ignore:the column names were taken")
+pytestmark = pytest.mark.filterwarnings("ignore:the column names were taken|skipped ")
 
 
 @pytest.fixture
@@ -274,9 +274,9 @@ def test_a_stray_word_does_not_make_a_row_the_header(read, stray):
     assert table == {"name": ["Ann", "Bob"], "column_2": ["x", "y"], "age": [None, 45]}
 
 
-def test_words_alone_are_a_header_but_one_that_recurs_is_doubted(read, recwarn):
+def test_words_alone_are_a_header_but_one_that_recurs_is_refused(read, recwarn):
     assert read("Ann,Rome\nBob,Oslo\n") == {"Ann": ["Bob"], "Rome": ["Oslo"]} and not recwarn
-    with pytest.warns(UserWarning, match="line 1 .* may be data.*header_line=0"):
+    with pytest.raises(ValueError, match="line 1 .* may be data.*header_line=0"):
         read("Ann,Rome\nBob,Oslo\nCy,Rome\n")
 
 

@@ -29,11 +29,8 @@ def to_numbers(survey: Survey, decimal: str, forced: bool) -> np.ndarray:
     """int64 or float64; but labels for long whole numbers, which identify and do not measure."""
     column = survey.column
     chunks = [to_python(chunk, decimal, survey.unit) for chunk in survey.chunks()]
-    if all(re.fullmatch("[^A-Za-z]{1,15}", shape) for shape in survey.numbers):
-        values = short_floats(JOINT.join(chunks))
-    else:
-        texts = cells_of(replace_cells(chunk, "", "nan") for chunk in chunks)
-        values = np.fromiter(map(float, texts), float, len(column.lines))
+    texts = cells_of(replace_cells(chunk, "", "nan") for chunk in chunks)
+    values = np.fromiter(map(float, texts), float, len(column.lines))
     # A code for missing, such as -999, counts however it is written: -999.0 too.
     codes = [word for word in survey.missing if NUMBER[decimal].fullmatch(word)]
     values[np.isin(values, [float(to_python(word, decimal, "")) for word in codes])] = np.nan
@@ -61,15 +58,4 @@ def to_numbers(survey: Survey, decimal: str, forced: bool) -> np.ndarray:
                 f"{column.where(row)} has too many digits for a float and would be rounded; "
                 f"read the column as labels with {flag('categorical', column.name)}"
             )
-    return values
-
-
-def short_floats(chunk: str) -> np.ndarray:
-    """12.34 as 1234 / 100. Up to 15 digits both are exact, so the result is that of `float`."""
-    characters = np.frombuffer((chunk + JOINT).encode(), np.uint8)
-    ends, points = (np.flatnonzero(characters == ord(mark)) for mark in (JOINT, "."))
-    values, filled = np.full(len(ends), np.nan), np.diff(ends, prepend=-1) > 1
-    values[filled] = np.fromstring(chunk.replace(".", "").replace(JOINT, " "), np.int64, sep=" ")
-    rows = np.searchsorted(ends, points)
-    values[rows] /= 10 ** (ends[rows] - points - 1)
     return values

@@ -1,9 +1,12 @@
-"""Which row holds the column names, whether any does, and the names that come of it."""
+"""Where the table starts: the row of column names, and the names that come of it.
+
+A cell of data is like the rest of its column, and a name stands out from it. `Evidence` counts
+both kinds of cell in a row. That finds the header below any notes, and says how sure it is.
+"""
 
 import re
 import unicodedata
 from collections import Counter
-from itertools import islice
 
 from ..names import quoted
 from ..warning import warn
@@ -15,8 +18,29 @@ YEAR = re.compile(r"(18|19|20)\d\d")
 NO_VALUE = re.compile(r"[?.-]+|unknown|missing|none|tbd|not \w+", re.IGNORECASE)
 
 
+class Evidence:
+    """How the cells of a row compare with the columns below them."""
+
+    def __init__(self, row: list[str], below: list[Row]) -> None:
+        columns = columns_of(row, below)[0 if row[0] else 1 :]  # an index column has no name
+        named = [(cell, column) for cell, column in columns if cell not in MISSING_WORDS]
+        numbers = [(cell, column) for cell, column in named if is_number(cell)]
+        texts = [(cell, column) for cell, column in named if not is_number(cell)]
+        self.over_numbers = {cell for cell, column in columns if all_numbers(column)}
+
+        # For names: a word above numbers, years above other numbers, a word above a closed list.
+        self.words = {cell for cell, _ in texts if not NO_VALUE.fullmatch(cell)} & self.over_numbers
+        self.numbered = are_names(numbers, alone=not texts)
+        self.unlisted = sum(cell not in column and is_closed(column) for cell, column in texts)
+
+        # For data: a label that comes again, a cell written as those below are, no word at all.
+        self.recurring = sum(cell in column for cell, column in texts)
+        self.alike = any(resembles(*each) for each in (texts if self.numbered else named))
+        self.alike |= bool(numbers) and not texts and not self.numbered
+
+
 def find_header(rows: list[Row]) -> int:
-    """The index of the header: the first row, unless there is evidence that it is a title."""
+    """The first full row, if it stands out as names. Otherwise the first that is no title."""
     cells = [row for _, row in rows]
     body = cells[len(cells) // 2 :]
     width = Counter(map(len, reversed(body))).most_common(1)[0][0]
@@ -24,62 +48,34 @@ def find_header(rows: list[Row]) -> int:
     if len(filled) < 2:
         return 0
     start = next((i for i, row in enumerate(cells) if not is_title(row)), 0)
-    needed = filled - {0}  # an index column has no name
-    full = (i for i, row in enumerate(cells) if all(j < len(row) and row[j] for j in needed))
-    for i in islice(full, 5):
-        if i > start and names_numbers(cells[i], cells[i + 1 :]):
-            return i
-        if not is_note(cells[i]):
+    for i, row in enumerate(cells):
+        if all(j < len(row) and row[j] for j in filled - {0}) and not is_comment(row):
+            found = Evidence(row, rows[i + 1 :])
+            if (found.words or found.numbered) and not (found.alike or found.recurring):
+                return i
             break
     names = cells[start]
     could_be_names = not any(map(is_number, names if len(names) == 2 else names[:1]))
     return start if could_be_names else 0
 
 
-def is_title(row: list[str]) -> bool:
-    """One cell alone, as opposed to the single name that follows an unnamed index."""
-    return sum(map(bool, row)) == 1 and (bool(row[0]) or len(row) > 2)
+def further_headers(names: list[str], below: list[Row]) -> int:
+    """How many rows below the names describe the columns again, as in Qualtrics' exports."""
+    for count, (_, row) in reversed(list(enumerate(below[:2], 1))):
+        words = {squeezed(word) for word in Evidence(row, below[count:]).words}
+        repeats = any(squeezed(a) == squeezed(b) in words for a, b in zip(names, row, strict=False))
+        if repeats or row[0].startswith('{"ImportId"'):
+            return count
+    return 0
 
 
-def is_note(row: list[str]) -> bool:
-    return row[0].startswith("#") or row[0].endswith(":")
-
-
-def names_numbers(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row of words stands above a column of numbers, as only a header does."""
-    named = any(is_word(name) and all_numbers(column) for name, column in columns_of(row, below))
-    return named and not any(map(is_number, row))
-
-
-def columns_of(row: list[str], below: list[list[str]]) -> list[tuple[str, list[str]]]:
-    """Each cell, with the values under it."""
-    return [
-        (cell, [other[j] for other in below if j < len(other) and other[j] not in MISSING_WORDS])
-        for j, cell in enumerate(row)
-    ]
-
-
-def is_word(cell: str) -> bool:
-    return not (is_number(cell) or cell in MISSING_WORDS or NO_VALUE.fullmatch(cell))
-
-
-def all_numbers(column: list[str]) -> bool:
-    return bool(column) and all(map(is_number, column[:20]))
-
-
-def check_header(rows: list[Row], start: int) -> None:
+def check_header(above: list[Row], header: Row, below: list[Row]) -> None:
     """A row of data that is taken for the names is lost: refuse if that is likely, or else warn."""
-    (line, names), below = rows[start], rows[start + 1 :]
-    every = columns_of(names, [cells for _, cells in below])[0 if names[0] else 1 :]  # no index
-    columns = [(name, column) for name, column in every if name not in MISSING_WORDS]
-    over_numbers = {name for name, column in every if all_numbers(column)}
-    words = sum(map(is_word, over_numbers))  # the evidence for a header; the rest is against
-    recurring = sum(name in column for name, column in columns)
-    alike = any(resembles(*each) for each in columns)
-    only_numbers = columns and all(is_number(name) for name, _ in columns)
+    line, names = header
+    found = Evidence(names, below)
     # A skipped row may be the true header, with gaps, if it has several cells or lies right above.
-    wide = {n: cells for n, cells in rows[:start] if len(cells) >= len(names)}
-    gappy = [n for n, cells in wide.items() if not (is_title(cells) or is_note(cells))]
+    wide = {n: cells for n, cells in above if len(cells) >= len(names)}
+    gappy = [n for n, cells in wide.items() if not (is_title(cells) or is_comment(cells))]
     close = [n for n in list(wide)[-1:] if line - n == (below[0][0] - line if below else 1)]
     doubt = (
         f"line {line} ({quoted(', '.join(names), 40)}) may be data, so the header may be "
@@ -88,21 +84,52 @@ def check_header(rows: list[Row], start: int) -> None:
     )
     if rivals := gappy or close:
         doubt += f"; if those on line {rivals[0]} are, {flag('header_line', rivals[0])}"
-    likely = close or alike or only_numbers or recurring > len(columns) / 2
-    if (likely and not words and not are_names(columns)) or (gappy and close and words < 2):
+
+    for_names = len(found.words) + 2 * found.numbered  # a single word may be a stray one
+    if for_names < bool(found.alike or close) + bool(gappy and close):
         raise ValueError(doubt)
-    usual = are_names(columns) and (only_numbers or all(map(YEAR.fullmatch, names[-2:])))
-    if rivals or (not usual and (alike or (not words and (recurring or over_numbers)))):
+    if found.recurring >= max(for_names + found.unlisted, 1):
+        raise ValueError(doubt)
+    if rivals or found.alike or found.recurring or (found.over_numbers and not for_names):
         warn(f"the column names were taken from line {line}, but {doubt}")
 
 
-def are_names(columns: list[tuple[str, list[str]]]) -> bool:
+def is_title(row: list[str]) -> bool:
+    """One cell alone, as opposed to the single name that follows an unnamed index."""
+    return sum(map(bool, row)) == 1 and (bool(row[0]) or len(row) > 2)
+
+
+def is_comment(row: list[str]) -> bool:
+    return row[0].startswith("# ") or row[0].endswith(":")
+
+
+def columns_of(row: list[str], below: list[Row]) -> list[tuple[str, list[str]]]:
+    """Each cell, with the values under it."""
+    return [
+        (cell, [other[j] for _, other in below if j < len(other) and other[j] not in MISSING_WORDS])
+        for j, cell in enumerate(row)
+    ]
+
+
+def all_numbers(column: list[str]) -> bool:
+    return bool(column) and all(map(is_number, column[:20]))
+
+
+def is_closed(column: list[str]) -> bool:
+    """Whether every label comes more than once, so that a new one would be a surprise."""
+    return min(Counter(column).values(), default=0) > 1 and not all_numbers(column)
+
+
+def squeezed(name: str) -> str:
+    return name.replace(" ", "").casefold()
+
+
+def are_names(numbers: list[tuple[str, list[str]]], alone: bool) -> bool:
     """Whether the row's numbers are years, pandas' 0, 1, 2, or whole above nothing but decimals."""
-    numbers = [(name, column) for name, column in columns if is_number(name)]
     if all(name in column for name, column in numbers):  # also if there are none
         return False
-    if len(numbers) == len(columns):
-        return [name for name, _ in columns] == [str(j) for j in range(len(columns))]
+    if alone:
+        return [name for name, _ in numbers] == [str(j) for j in range(len(numbers))]
     if all(YEAR.fullmatch(name) for name, _ in numbers):
         if len(numbers) == 1:  # 1999 may be a price
             return not any(re.fullmatch(r"\d{3,4}", cell) for cell in numbers[0][1])

@@ -8,7 +8,7 @@ from itertools import chain
 
 from .hints import flag
 from .numbers import INFINITY, TYPOGRAPHIC, UNITS, marks_that_fit, to_ascii, to_shapes
-from .rows import JOINT, TextColumn, replace_cells
+from .rows import JOINT, TextColumn, cells_of, replace_cells
 
 MARK_NAMES = {".": "point", ",": "comma"}
 NUMBER_START = re.compile(f"{JOINT}[-+.,0-9{UNITS}{TYPOGRAPHIC}]")
@@ -18,6 +18,8 @@ MAX_SHAPES = 20_000  # far more than numbers take, so they need not be looked at
 ZERO_LED = re.compile(r"[+-]?09")
 CODE = re.compile(r"(?=.*\d)[A-Z\d]+(?:[-/.,:_ ][A-Z\d]+)*")  # SW1A 1AA, BA117, 10115-2204
 OPEN_ENDED = re.compile(r"\d+ ?\+|[<>≤≥]=? ?\d+")  # 3+, <5
+SIGN_FOR_MISSING = re.compile(r"\W+|#.+[!?]|\.[a-z]")  # ?, a spreadsheet's #VALUE!, Stata's .a
+CHOICES = re.compile(r"99?(,99?)?")  # 1,2 may be the first and the second of several choices
 
 
 @dataclass
@@ -103,6 +105,8 @@ def is_labels(survey: Survey, words: set[str]) -> bool:
     with_digits = sum(counts[word] for word in words if "9" in word or "0" in word)
     if n_words >= n_numbers:
         # One word again and again among measurements is somebody's way to say missing.
+        if len(words) == 1 and SIGN_FOR_MISSING.fullmatch(*words):
+            return False
         return digits_only or len(words) > 1 or with_digits > 0
     common = n_words > 1 and n_words >= 0.1 * (n_words + n_numbers)
     coded = sum(counts[word] for word in words if CODE.fullmatch(word)) >= n_words / 2
@@ -124,6 +128,27 @@ def stray_word(column: TextColumn, row: int, forced: bool) -> ValueError:
     return ValueError(
         f"{column.where(row)} is not a number, in a column of numbers; "
         f"{', '.join(ways[:-1])}, or {ways[-1]}"
+    )
+
+
+def may_list_choices(survey: Survey) -> bool:
+    """Whether the column has cells such as 1 and 1,2, as a question with several answers has."""
+    with_comma = {"," in shape for shape in survey.numbers}
+    return with_comma == {True, False} and all(map(CHOICES.fullmatch, survey.numbers))
+
+
+def lists_choices(survey: Survey, in_file: set[str], delimiter: str) -> bool:
+    """Choices are listed from the lowest up, and a file seldom has two decimal marks."""
+    pairs = {cell for cell in cells_of(survey.chunks()) if "," in cell}
+    rising = all(int(a) < int(b) and b[0] != "0" for a, b in (pair.split(",") for pair in pairs))
+    if rising and in_file == {"."}:
+        return True
+    if "," in in_file or delimiter == ";" or not (rising or in_file):
+        return False
+    name = survey.column.name
+    raise ValueError(
+        f"{survey.column.where(survey.first_row(survey.needing(',')))} may be two choices, or a "
+        f"number with a decimal comma; pass {flag('categorical', name)} or {flag('numeric', name)}"
     )
 
 

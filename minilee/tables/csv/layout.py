@@ -7,10 +7,20 @@ from dataclasses import dataclass
 from itertools import islice
 
 from ..names import quoted
-from .header import check_header, column_names, find_header
+from .header import check_header, column_names, find_header, further_headers, is_title
 from .hints import flag
 from .numbers import is_number
-from .rows import MAX_COLUMNS, Page, Row, lines_from, parse_rows, read_pages, used_width
+from .rows import (
+    MAX_COLUMNS,
+    Page,
+    Row,
+    is_note,
+    lines_from,
+    name_skipped,
+    parse_rows,
+    read_pages,
+    used_width,
+)
 
 DELIMITERS = "\t;,|"  # a tie goes to the earlier: commas also occur in numbers and in prose
 NO_DELIMITER = "\x1f"  # for one column: the csv module needs some character, and text lacks this
@@ -48,9 +58,12 @@ def find_layout(text: str, delimiter: str | None, header_line: int | None) -> La
 
     fixed = header_line is not None
     delimiter = delimiter or find_delimiter(text, number, fixed)
-    if not fixed and (top := sample_rows(text, delimiter, number)):
-        start = find_header(top)
-        check_header(top, start)
+    top = sample_rows(text, delimiter, number)
+    start = 0 if fixed or not top else find_header(top)
+    below = top[start + 1 :]
+    again = further_headers(top[start][1], below) if below and header_line != 0 else 0
+    if top and not fixed:
+        check_header(top[:start], top[start], below[again:])
         number = top[start][0]
     line, header = first_row = next(parse_rows(text, delimiter, number))
     if len(header) > MAX_COLUMNS:
@@ -58,10 +71,15 @@ def find_layout(text: str, delimiter: str | None, header_line: int | None) -> La
     if header_line == 0:
         header = [""] * len(header)
     elif used_width(header):
-        line += 1 + "".join(header).count("\n")
+        line, last = below[again - 1] if again else first_row
+        line += 1 + "".join(last).count("\n")
     else:
         raise ValueError(f"line {line} holds no column names; set {flag('header_line')}")
-    pages = read_pages(text, delimiter, line, first_row)
+
+    name_skipped([row for row in top[:start] if not is_title(row[1])], "notes above the table")
+    name_skipped(below[:again], "further headers")
+    bare = not any(is_note(cells) for _, cells in below[: len(below) // 2 + 1])
+    pages = read_pages(text, delimiter, line, first_row, bare)
     return Layout(delimiter, header, *column_names(header), pages)
 
 

@@ -3,7 +3,7 @@
 import re
 
 MISSING_WORDS = frozenset(
-    {"", "None", "#N/A", "#NA", "<NA>", "\\N", "NaN", "-nan"}
+    {"", "None", "#N/A", "#NA", "<NA>", "\\N", "NaN", "-nan", "#NULL!", ".", ".."}
     | {
         spell(word)
         for word in ("na", "n/a", "n.a.", "nan", "null")

@@ -15,7 +15,7 @@ from ..names import no_such_column, quoted
 from ..warning import collected
 from .cells import to_labels, to_numbers
 from .hints import flag
-from .kinds import choose_decimal, survey_numbers
+from .kinds import choose_decimal, lists_choices, may_list_choices, survey_numbers
 from .layout import NO_DELIMITER, SAMPLE_ROWS, Layout, find_layout
 from .numbers import MISSING_WORDS, to_ascii
 from .rows import TextColumn, cells_of, collect_columns
@@ -23,7 +23,8 @@ from .text import decode, read_bytes
 
 DELIMITER_NAMES = {"tab": "\t", "\\t": "\t", "comma": ",", "semicolon": ";", "space": " "}
 DECIMAL_NAMES = {"point": ".", ".": ".", "comma": ",", ",": ",", None: None}
-TOTAL = re.compile(r"(grand )?(totals?|totale|totaal|sum|summe|gesamt):?", re.IGNORECASE)
+TOTAL = re.compile(r"\b(totals?|totale|totaal|sum|summe|(ins)?gesamt|all)\b", re.IGNORECASE)
+ROUNDING = 0.05  # a total of rounded numbers, or a rounded total, may miss their sum by this share
 
 
 def read_csv(
@@ -149,12 +150,15 @@ def interpret(
         None if column.name in labels else survey_numbers(column, missing, column.name in numbers)
         for column in columns
     ]
-    in_file = {mark for survey in surveys if survey for mark in survey.marks()}
+    found = [survey for survey in surveys if survey]
+    unsure = {survey.column.name for survey in found if may_list_choices(survey)} - numbers
+    in_file = {mark for each in found if each.column.name not in unsure for mark in each.marks()}
+    in_file = {decimal} if decimal else in_file
     if delimiter == NO_DELIMITER and columns and not any("," in c for c in columns[0].chunks):
         delimiter = ","  # one column without commas is an ordinary comma-separated file
     table = {}
     for column, survey in zip(columns, surveys, strict=True):
-        if survey is None:
+        if survey is None or (column.name in unsure and lists_choices(survey, in_file, delimiter)):
             table[column.name] = to_labels(column)
         else:
             mark = choose_decimal(survey, decimal, in_file, delimiter)
@@ -165,15 +169,14 @@ def interpret(
 
 def check_no_totals(table: dict[str, np.ndarray], line: int) -> None:
     """Refuse a spreadsheet's last row of sums, which would be fitted as one huge observation."""
-    first = next(iter(table.values()))
+    labels = [each[-1] for each in table.values() if each.dtype == object]
     numbers = [each for each in table.values() if each.dtype != object and np.isfinite(each[-1])]
-    sums = [each for each in numbers if each[-1] != 0 and _ends_with_its_sum(each)]
-    if TOTAL.fullmatch(str(first[-1])):
-        is_totals = len(first) >= 3 and bool(sums)
+    sums = [each for each in numbers if len(each) > 2 and _ends_with_its_sum(each)]
+    if any(TOTAL.search(label or "") for label in labels):
+        is_totals = bool(sums)
     else:  # with no such word it takes more evidence: 1, 2, 3 is no total
-        unlabelled = all(each[-1] is None for each in table.values() if each.dtype == object)
         long_sum = any(np.count_nonzero(np.nan_to_num(each) > 0) > 5 for each in sums)
-        is_totals = unlabelled and len(sums) == len(numbers) < len(table) and long_sum
+        is_totals = not any(labels) and len(sums) == len(numbers) < len(table) and long_sum
     if is_totals:
         raise ValueError(
             f"line {line} is a row of totals; delete it, or if it is data, move it further up"
@@ -182,4 +185,5 @@ def check_no_totals(table: dict[str, np.ndarray], line: int) -> None:
 
 def _ends_with_its_sum(values: np.ndarray) -> bool:
     above = values[:-1]
-    return bool(np.isclose(above.sum(where=np.isfinite(above), dtype=float), values[-1]))
+    total = above.sum(where=np.isfinite(above), dtype=float)
+    return bool(abs(total - values[-1]) < ROUNDING * abs(values[-1]))

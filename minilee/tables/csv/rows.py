@@ -9,6 +9,7 @@ from io import StringIO
 from itertools import chain, islice
 
 from ..names import quoted
+from ..warning import warn
 from .hints import flag
 
 MAX_COLUMNS = 10_000
@@ -16,6 +17,10 @@ MAX_LINE = 2_000_000  # characters
 MAX_ROW_LINES = 10_000
 PAGE_ROWS, PAGE_CELLS = 500, 200_000  # at most: larger pages busy the garbage collector
 JOINT = "\0"  # between the cells of a chunk; the lines never hold it
+
+# Below a table, notes start with a caption, a rule, a sign, a numbered note or a sentence.
+CAPTION = re.compile(r"©|.*:$|(source|note|quelle|fonte|fuente)s?(:|$)", re.IGNORECASE)
+NOTE = re.compile(CAPTION.pattern + r"|.*: |[-_=]{3}|[*#†(\[]|\d[.)] |(\S+ ){4}", re.IGNORECASE)
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 Page = tuple[Iterable[int], Iterable[list[str]]]  # the same, for several rows
@@ -52,16 +57,45 @@ def lines_from(text: str, number: int) -> Iterator[str]:
     return islice(chain.from_iterable(StringIO(piece[0]) for piece in pieces), number - 1, None)
 
 
-def read_pages(text: str, delimiter: str, number: int, header: Row) -> Iterator[Page]:
-    """The rows from line `number` on: a page at a time while they are plain, then one by one."""
-    lines, width = lines_from(text, number), len(header[1])
+def read_pages(text: str, delimiter: str, number: int, header: Row, bare: bool) -> Iterator[Page]:
+    """The rows from line `number` on: a page at a time while they are plain, then one by one.
+
+    `bare` says that no row of data looks like a note, so that a note of full width can be told.
+    """
+    lines = lines_from(text, number)
+    width = len(header[1])
     size = min(PAGE_ROWS, PAGE_CELLS // width)
     while plain := plain_rows(page := list(islice(lines, size)), delimiter, width):
+        if bare and is_note(plain[-1]):
+            break
         yield range(number, number + len(plain)), plain
         number += len(plain)
-    rows = even_rows(parse_rows(text, delimiter, number), header)
+    rows = even_rows(without_notes(parse_rows(text, delimiter, number), header, bare), header)
     while page and (some := dict(islice(rows, size))):
         yield some.keys(), some.values()
+
+
+def is_note(cells: list[str]) -> bool:
+    return used_width(cells) < 2 or bool(CAPTION.match(cells[0]))
+
+
+def without_notes(rows: Iterable[Row], header: Row, bare: bool) -> Iterator[Row]:
+    """All but the notes at the end. From a note on, rows are held back until one of data comes."""
+    held: list[Row] = []
+    for line, cells in rows:
+        uneven = not used_width(header[1]) <= len(cells) <= len(header[1])
+        if (uneven or bare and is_note(cells)) and (held or NOTE.match(cells[0])):
+            held.append((line, cells))
+        else:
+            yield from (*held, (line, cells))
+            held.clear()
+    name_skipped(held, "notes below the table")
+
+
+def name_skipped(rows: list[Row], what: str) -> None:
+    if rows:
+        start = quoted(max(rows[0][1], key=bool), 40)
+        warn(f"skipped {what}, from line {rows[0][0]} ({start}) to line {rows[-1][0]}")
 
 
 def plain_rows(lines: list[str], delimiter: str, width: int) -> list[list[str]]:
