@@ -105,3 +105,11 @@ def other_rows(codes: Codes, units: Codes | None) -> Codes:
     both = codes.astype(np.int64) << 32 | units
     _, cells, own = np.unique(both, return_inverse=True, return_counts=True)
     return np.bincount(codes)[codes] - own[cells]
+
+
+def plain_parts(n: int, cuts: int | list[int], rng: np.random.Generator | None) -> list[Codes]:
+    """The textbook's split, which knows no units: shuffle the rows, if given `rng`, and cut them.
+
+    `cuts` is a number of equal parts, or the positions at which to cut.
+    """
+    return np.array_split(np.arange(n) if rng is None else rng.permutation(n), cuts)

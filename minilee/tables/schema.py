@@ -111,6 +111,10 @@ class Schema:
         days = list(x.numbers.T[plain + len(self.flagged) :])
         return Mixed(codes, other._filled(len(x), numbers, days))
 
+    def places_of_date(self, d: int) -> tuple[int, int]:
+        """Where date column d is among a row's codes, and among its numbers."""
+        return self.labels.index(self.dates[d][0]), d - len(self.dates)
+
     def days_of(self, c: int) -> Array | None:
         """The days since 1970 of each category of label column c; None if it holds no dates."""
         dated = any(j == self.labels[c] for j, _ in self.dates)

@@ -8,7 +8,6 @@ import numpy as np
 
 from ...core import Mixed
 from ...core.arrays import Array
-from ...tables.schema import Schema
 from .model import Model
 from .predictor import Predictor
 
@@ -21,7 +20,7 @@ def date_effects(model: Model, predictor: Predictor, x: Mixed) -> list[Array]:
     blocks = []
     for d in model.date_effects:
         assert model.domain.stand_ins is not None
-        c, days = _places(model.schema, d)
+        c, days = model.schema.places_of_date(d)
         typical = model.domain.stand_ins.mean(axis=0)
         # Each distinct date once, and after them the stand-ins, whose mean is the average date.
         label_and_days = x.codes[:, c] + 1j * x.numbers[:, days]
@@ -46,8 +45,3 @@ def date_effect_names(model: Model, names: list[str]) -> list[str]:
         ends = [f"effect_{each}" for each in model.classes]
     dated = [model.schema.dates[d][0] for d in model.date_effects]
     return [f"{names[j]}_{end}" for j in dated for end in ends]
-
-
-def _places(schema: Schema, d: int) -> tuple[int, int]:
-    """Where date column d is among a row's codes, and among its numbers."""
-    return schema.labels.index(schema.dates[d][0]), d - len(schema.dates)
