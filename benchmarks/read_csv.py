@@ -1,4 +1,4 @@
-"""read_csv beside pandas and an earlier minilee: python benchmarks/read_csv.py [OTHER_PYTHON]
+"""read_csv beside pandas: python benchmarks/read_csv.py
 
 Each reading has a fresh process, so that its peak memory is its own. The readers take turns, and
 the least CPU time counts. Needs Linux or macOS.
@@ -13,7 +13,6 @@ from pathlib import Path
 
 from measuring import print_header, print_row
 
-# It runs in this folder, where `import minilee` finds only what that Python has installed.
 READ = """
 import sys
 from measuring import cpu_timed, peak_gigabytes
@@ -38,29 +37,26 @@ def write_table(path: Path, n_rows: int) -> None:
             )
 
 
-def measure(python: str | Path, library: str, *files: Path) -> tuple[float, float]:
+def measure(library: str, *files: Path) -> tuple[float, float]:
     """CPU seconds to read the last file, and the peak megabytes of the whole process."""
-    command = [python, "-c", READ.format(library=library), *files]
+    command = [sys.executable, "-c", READ.format(library=library), *files]
     seconds, peak = subprocess.check_output(command, cwd=Path(__file__).parent).split()
     return float(seconds), float(peak)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("other", nargs="?", type=Path, help="a Python with an earlier minilee")
     parser.add_argument("--rows", type=int, default=300_000)
     parser.add_argument("--repeats", type=int, default=3)
     flags = parser.parse_args()
-    readers = {"minilee": (sys.executable, "minilee"), "pandas": (sys.executable, "pandas")}
-    if flags.other:
-        readers["the earlier minilee"] = (flags.other.absolute(), "minilee")
+    readers = ("minilee", "pandas")
     with tempfile.TemporaryDirectory() as folder:
         small, large = Path(folder, "small.csv"), Path(folder, "large.csv")
         write_table(small, 10)
         write_table(large, flags.rows)
         print(f"{flags.rows:,} rows, {large.stat().st_size / 1e6:.0f} MB")
         rounds = [
-            {name: measure(*reader, small, large) for name, reader in readers.items()}
+            {name: measure(name, small, large) for name in readers}
             for _ in range(flags.repeats)
         ]
     best = {name: min(each[name] for each in rounds) for name in readers}

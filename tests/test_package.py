@@ -139,8 +139,9 @@ def test_the_readme_example_predicts_held_out_hotel_rows(tmp_path, monkeypatch):
     assert 0.86 <= np.mean((low <= names["y_test"]) & (names["y_test"] <= high)) <= 0.94
 
 
-def test_the_examples_of_the_architecture_page_run():
-    page = (ROOT / "docs" / "architecture.md").read_text(encoding="utf-8")
+@pytest.mark.parametrize("name", ["architecture", "gradients", "maths"])
+def test_the_examples_of_a_page_run(name):
+    page = (ROOT / "docs" / f"{name}.md").read_text(encoding="utf-8")
     for example in re.findall(r"```python\n(.*?)```", page, re.S):
         assert "assert " in example
         exec(example, {})

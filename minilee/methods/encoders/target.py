@@ -16,6 +16,7 @@ from ...util.names import display
 from ..common.columnwise import Columnwise, assemble, by_name
 from ..common.protocol import generator, one_of, positive_number, whole_number
 from ..common.quantifications import category_sums, quantify
+from ..common.target_means import best_smoothing
 
 
 class _MeanEncoder(Columnwise):
@@ -43,14 +44,16 @@ class _MeanEncoder(Columnwise):
                     f"y would be {len(classes):,} classes in {len(x):,} rows: "
                     'if it holds numbers, pass task="regression"'
                 )
-            Y, self.classes_ = class_indicators(codes, len(classes)), classes
+            Y = class_indicators(codes, len(classes))
+            self.classes_ = classes
         else:
             Y = number_target(y, len(x), 'for classes, pass task="classification"')[:, None]
         tables = [
             quantify(schema, c, self._table(x.codes[:, c], Y, len(each)), unseen=Y.mean(axis=0))
             for c, each in enumerate(schema.categories)
         ]
-        self._schema, self.quantifications_ = schema, by_name(tables)
+        self._schema = schema
+        self.quantifications_ = by_name(tables)
         return x, Y
 
     def _fit(self, X: Any, y: Any) -> None:
@@ -136,7 +139,8 @@ class TargetEncoder(_MeanEncoder):
         return smoothed_means(codes, Y, k, self.smoothing)
 
     def _training_rows(self, x: Mixed, Y: Array, sizes: list[int]) -> list[Array]:
-        columns, n = list(zip(x.codes.T, sizes, strict=True)), len(Y)
+        columns = list(zip(x.codes.T, sizes, strict=True))
+        n = len(Y)
         if self.cv is None or n == 1:
             return [self._table(codes, Y, k)[codes] for codes, k in columns]
         folds = np.array_split(_row_order(n, self.shuffle, self.random_state), min(self.cv, n))
@@ -145,10 +149,11 @@ class TargetEncoder(_MeanEncoder):
 
 def smoothed_means(codes: Codes, Y: Array, k: int, m: Any) -> Array:
     """(S + m mean) / (n + m), written so that m may be infinite and n may be 0."""
-    (S, n), mean = _totals(codes, Y, k), Y.mean(axis=0)
+    S, n = _totals(codes, Y, k)
+    mean = Y.mean(axis=0)
     own = S / np.maximum(n, 1)
     if m == "auto":
-        m = _variance_ratio(Y - own[codes], own - mean, n)
+        m = best_smoothing(codes, Y)
     trust = n / np.maximum(n + m, 1)
     return trust * own + (1 - trust) * mean
 
@@ -161,17 +166,6 @@ def out_of_fold(codes: Codes, Y: Array, k: int, m: Any, folds: list[Codes]) -> A
         others[fold] = False
         block[fold] = smoothed_means(codes[others], Y[others], k, m)[codes[fold]]
     return block
-
-
-def _variance_ratio(residuals: Array, effects: Array, n: Array) -> Array:
-    """Within over between, by one-way analysis of variance; infinite with no sign of an effect."""
-    rows, k = n.sum(), np.count_nonzero(n)
-    ratio = np.full(effects.shape[1], np.inf)
-    if 1 < k < rows:
-        within = np.sum(residuals**2, axis=0) / (rows - k)
-        between = (np.sum(n * effects**2, axis=0) - (k - 1) * within) / (rows - np.sum(n**2) / rows)
-        np.divide(within, between, out=ratio, where=between > 0)
-    return ratio
 
 
 class LeaveOneOutEncoder(_MeanEncoder):
@@ -242,11 +236,13 @@ class CatBoostEncoder(_MeanEncoder):
         one_of("shuffle", self.shuffle, (True, False))
 
     def _table(self, codes: Codes, Y: Array, k: int) -> Array:
-        (S, n), mean = _totals(codes, Y, k), Y.mean(axis=0)
+        S, n = _totals(codes, Y, k)
+        mean = Y.mean(axis=0)
         return np.where(n > 1, (S + mean) / (n + 1), mean)
 
     def _training_rows(self, x: Mixed, Y: Array, sizes: list[int]) -> list[Array]:
-        mean, blocks = Y.mean(axis=0), []
+        mean = Y.mean(axis=0)
+        blocks = []
         time = _row_order(len(Y), self.shuffle, self.random_state)
         for codes in x.codes.T:
             order = time[np.argsort(codes[time], kind="stable")]  # by category, then by time
