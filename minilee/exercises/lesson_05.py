@@ -20,8 +20,8 @@ def _last_only(codes: Codes, d: Array, k: int) -> Array:
 
 
 _ONCE = (
-    "A repeated category was counted once. `out[codes] += d` reads the old rows, adds, and then "
-    "writes, so each repeat overwrites the one before. Every row must add its share."
+    "A repeated category was counted only once. `out[codes] += d` reads the old rows, adds, and "
+    "then writes, so each repeat overwrites the one before. Add the gradient of every row."
 )
 
 
@@ -46,14 +46,16 @@ Exercise(
         "A factor of 2 is missing: the derivative of a squared error is twice the error.": (
             lambda c, codes, y: _gradient(c, codes, y) / 2
         ),
-        "The sign is reversed. The error is prediction minus y, so the gradient points uphill.": (
+        "The sign is reversed. The error is the prediction minus y, not y minus the prediction.": (
             lambda c, codes, y: -_gradient(c, codes, y)
         ),
         "You divided by n. This loss is the sum of the squared errors, not their mean.": (
             lambda c, codes, y: _gradient(c, codes, y) / len(y)
         ),
-        "You sized the gradient by the codes at hand. A category with no rows has an entry too, "
-        "and it is 0.": lambda c, codes, y: _gradient(c, codes, y)[: codes.max() + 1],
+        "Your gradient ends at the largest code that occurs. It needs the length of c: a category "
+        "with no rows has an entry too, and it is 0.": lambda c, codes, y: _gradient(c, codes, y)[
+            : codes.max() + 1
+        ],
         _ONCE: lambda c, codes, y: _last_only(codes, 2 * (c[codes] - y), len(c)),
     },
 )
@@ -87,16 +89,16 @@ Exercise(
     _bowls,
     _descend,
     {
-        "You are climbing. The gradient points uphill, so a step subtracts it.": (
+        "Your steps raise the loss. The loss rises along the gradient, so subtract the gradient.": (
             lambda gradient, c, rate, steps: _descend(gradient, c, -rate, steps)
         ),
-        "Every step used the gradient at the start. Compute it afresh at each new c.": (
+        "Every step used the gradient at the start. Compute it again at each new c.": (
             lambda gradient, c, rate, steps: c - steps * rate * gradient(c)
         ),
         "You took a single step. Is the `return` inside the loop?": (
             lambda gradient, c, rate, steps: _descend(gradient, c, rate, 1)
         ),
-        "The rate is unused. A step is the gradient times the rate.": (
+        "You did not use the rate. A step is the gradient times the rate.": (
             lambda gradient, c, rate, steps: _descend(gradient, c, 1, steps)
         ),
     },
@@ -124,7 +126,7 @@ Exercise(
                 _sums(codes, d_X, k) / np.maximum(np.bincount(codes, minlength=k), 1)[:, None]
             )
         ),
-        "You sized d_C by the codes at hand. It has k rows, as C has.": (
+        "Your d_C ends at the largest code that occurs. It needs k rows, as C has.": (
             lambda codes, d_X, k: _sums(codes, d_X, codes.max() + 1)
         ),
     },

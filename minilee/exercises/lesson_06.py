@@ -25,8 +25,8 @@ Exercise(
     _predictions,
     _sse,
     {
-        "(n, 1) minus (n,) broadcasts to (n, n): every prediction minus every target. Make y a "
-        "column first.": lambda out, y: 2 * (out - y),
+        "NumPy broadcasts the shape (n, 1) minus the shape (n,) to (n, n): every prediction minus "
+        "every target. Make y a column first, with y[:, None].": lambda out, y: 2 * (out - y),
         "A factor of 2 is missing: the derivative of e ** 2 is 2 e.": (
             lambda out, y: _sse(out, y) / 2
         ),
@@ -68,16 +68,16 @@ Exercise(
         "d_W is transposed. It must have the shape of W, (n_in, n_out).": (
             lambda x, W, d: (d.T @ x, d.sum(axis=0), d @ W.T)
         ),
-        "d_b is summed along the wrong axis. Each bias serves every row, so sum over the rows.": (
+        "d_b is summed along the wrong axis. A bias is used in every row, so sum over the rows.": (
             lambda x, W, d: (x.T @ d, d.sum(axis=1), d @ W.T)
         ),
         "d_b is one number, but there is a bias for each output. Sum over the rows only.": (
             lambda x, W, d: (x.T @ d, d.sum(), d @ W.T)
         ),
-        "You divided d_b by n. The rows' shares are added, not averaged.": (
+        "You divided d_b by n. Add the rows' gradients; do not average them.": (
             lambda x, W, d: (x.T @ d, d.mean(axis=0), d @ W.T)
         ),
-        "You divided d_W and d_b by n. The rows' shares are added, not averaged.": (
+        "You divided d_W and d_b by n. Add the rows' gradients; do not average them.": (
             lambda x, W, d: (x.T @ d / len(x), d.mean(axis=0), d @ W.T)
         ),
         "The arrays are right, but the order is d_W, d_b, d_x.": (
@@ -113,7 +113,7 @@ Exercise(
         "Where x > 0 you used x, which is the function. Its slope is 1.": (
             lambda x, d_out: d_out * np.where(x > 0, x, np.exp(x))
         ),
-        "You took the slope at d_out. It is taken at x, the input of the forward pass.": (
+        "You took the slope at d_out. Take it at x, the input of the forward pass.": (
             lambda x, d_out: d_out * np.exp(np.minimum(d_out, 0))
         ),
     },
@@ -137,7 +137,9 @@ def _functions(rng: np.random.Generator) -> list[Case]:
 
 
 def _central(f: Callable[[Array], float], v: Array, step: float) -> Array:
-    return np.array([f(v + nudge) - f(v - nudge) for nudge in step * np.eye(len(v))]) / (2 * step)
+    return np.array([f(v + change) - f(v - change) for change in step * np.eye(len(v))]) / (
+        2 * step
+    )
 
 
 def _never_restored(f: Callable[[Array], float], v: Array, step: float) -> Array:
@@ -157,13 +159,13 @@ Exercise(
         "Python reads / 2 * step as (/ 2) * step. Write / (2 * step).": (
             lambda f, v, step: _central(f, v, step) * step**2
         ),
-        "This is the one-sided difference. Nudge down as well as up.": (
+        "This is the one-sided difference. Take a step down as well as a step up.": (
             lambda f, v, step: np.array([f(v + e) - f(v) for e in step * np.eye(len(v))]) / step
         ),
-        "You nudged all the entries at once. Each needs its own pair of calls to f.": (
+        "You changed all the entries at once. Each needs its own pair of calls to f.": (
             lambda f, v, step: (f(v + step) - f(v - step)) / (2 * step)
         ),
-        "An entry stays nudged while you measure the next. Put it back first.": _never_restored,
+        "An entry stays changed while you measure the next. Restore it first.": _never_restored,
     },
     same=lambda got, expected, case: close(np.atleast_1d(got), np.atleast_1d(expected)),
 )

@@ -1,14 +1,24 @@
 # %% [markdown]
 # # Lesson 12. Can you build it yourself?
 #
-# Until now you have written a line here and a line there, and the library has done the rest. In
-# this lesson you write all of it: the layers of equation (3), the network, the optimiser and the
-# training loop, in under a hundred lines of NumPy. Then *your* code takes the gradient check,
-# counts the paper's 4,697 weights, and competes with the paper's Table 1. Allow two sittings.
+# *A neural network from scratch: the layers, Adam and the training loop*
 #
-# There are ten pieces, and each is checked alone. Until one of yours passes, a copy of minilee's
-# stands in for it, so you can take them in any order and the rest will still run. Only your own
-# pieces count as passed.
+# Until now you have written single lines, and the library has done the rest. In this lesson you
+# write all of it: the layers of the paper's network, the optimiser and the training loop, in about
+# a hundred lines of NumPy. Then you check the gradients of *your* code, count its weights, and
+# compare its error with the paper's Table 1. The lesson is long, so plan to do it in two parts.
+#
+# There are ten pieces, and each is checked on its own. Until one of your pieces passes, minilee's
+# version is used in its place. So you can do them in any order, and the rest of the lesson will
+# still run. Only your own pieces count as passed.
+#
+# **In the square.** You build the top right corner: a hidden layer, and no prior. The open problem
+# at the end adds the prior.
+#
+# | | a sum | a hidden layer |
+# |---|---|---|
+# | no prior | MORALS | **the paper's LEE (this lesson)** |
+# | a prior | the additive model | LEE with a prior |
 
 # %%
 import matplotlib.pyplot as plt
@@ -27,15 +37,17 @@ kit = Kit()  # keeps track of whose pieces are in use
 # %% [markdown]
 # ## The plan
 #
-# Your pieces use `np` and each other, and nothing else. They fit together by three rules.
+# Your pieces use `np` and each other, and nothing else. They fit together because they all follow
+# three rules.
 #
-# 1. An array to be learned is a `Parameter`: a `value`, and a `grad` of the same shape. Each layer
-#    lists its own in `parameters`.
-# 2. `forward` returns the layer's output, and keeps on `self` whatever `backward` will need.
-# 3. `backward` receives `d_out`, *replaces* the `grad` of each of the layer's parameters, and
-#    returns `d_x`. Neither method changes an array that it was given.
+# 1. An array that must be learned is a `Parameter`. It has a `value`, and a `grad` of the same
+#    shape for its gradient. Each layer keeps a list of its own, named `parameters`.
+# 2. `forward` returns the layer's output. It also stores on `self` whatever `backward` will need.
+# 3. `backward` receives `d_out`, the gradient with respect to the output. It *replaces* the `grad`
+#    of each of the layer's parameters, and returns `d_x`, the gradient with respect to the input.
 #
-# Here is the only class that you get for nothing.
+# Neither method may change an array that it was given, because another layer may still need that
+# array. `Parameter` is the only class that we give you.
 
 
 # %% tags=["page"]
@@ -53,11 +65,15 @@ class Parameter:
 #
 # ### Exercise: own_embedding
 #
-# The lookup of equation (5), and lesson 5's scatter. The paper draws $C$ from $N(0, 1)$; `rng` is a
-# NumPy generator, as in `rng.normal(size=(3, 4))`. Let `C.grad` have all $k$ rows, with zeros for
-# the categories that are not in the batch. Do the adding with `self.scatter(out, codes, d)`, which
-# for now is NumPy's `np.add.at`. It adds into `out` and returns nothing. In the last step you will
-# swap in your own.
+# This layer is the lookup of equation (5), and its backward pass is lesson 5's scatter.
+#
+# The paper draws the starting values of $C$ from the standard normal distribution, $N(0, 1)$. Use
+# `rng`, a NumPy random generator: for example, `rng.normal(size=(3, 4))` draws a $3 \times 4$
+# array.
+#
+# `C.grad` must have all $k$ rows, with zeros for the categories that are not in the batch. Do the
+# adding with `self.scatter(out, codes, d)`. It adds into `out`, and returns nothing. For now it is
+# NumPy's `np.add.at`, and in the last exercise you will replace it with your own.
 
 
 # %%
@@ -90,11 +106,12 @@ check("own_embedding", Embedding)
 Embedding = kit.take("own_embedding", Embedding)
 
 # %% [markdown]
-# A dense layer needs somewhere to start, and that matters more than it seems.
+# A dense layer also needs starting values for its weights. Choosing them is called
+# **initialisation**, and their size matters more than you might think.
 #
-# **Predict.** We pass inputs of standard deviation 1 through five dense layers of 100 units. How
-# large are the outputs if the weights come from $N(0, 1)$? What deviation of the weights would keep
-# them as large as the inputs?
+# **Predict.** We pass inputs with a standard deviation of 1 through five dense layers of 100 units.
+# How large are the outputs, if the weights are drawn from $N(0, 1)$? Which standard deviation of
+# the weights would keep the outputs as large as the inputs?
 
 # %%
 rng = np.random.default_rng(0)
@@ -104,20 +121,23 @@ for deviation in (1, 0.1, 0.01):
     for _ in range(5):
         x = x @ rng.normal(0, deviation, (100, 100))
     growth[deviation] = x.std()
-    print(f"weights of deviation {deviation:<4}  outputs of deviation {x.std():.1g}")
+    print(f"standard deviation of the weights {deviation:<4}  and of the outputs {x.std():.1g}")
 
 # %% [markdown]
-# **Answer.** About 100,000, and a deviation of 0.1 keeps them steady. A unit adds up $n_\text{in}$
-# independent terms, so each layer multiplies the variance by $n_\text{in}$ times that of the
-# weights. To keep it steady, draw the weights with variance $1 / n_\text{in}$, which is a standard
-# deviation of $1 / \sqrt{n_\text{in}}$.
+# **Answer.** The outputs are about 100,000. Weights with a standard deviation of 0.1 keep them near
+# 1.
+#
+# A unit adds up $n_\text{in}$ independent terms, one for each input, and the variances of
+# independent terms add. So each layer multiplies the variance by $n_\text{in}$ times the variance
+# of the weights. To make this factor 1, draw the weights with the variance $1 / n_\text{in}$. That
+# is a standard deviation of $1 / \sqrt{n_\text{in}}$, which is 0.1 for 100 inputs.
 
 # %% [markdown]
 # ### Exercise: own_dense
 #
-# The layer computes $XW + \mathbf b$. Start $W$ from a normal distribution with mean 0 and variance
-# $1 / n_\text{in}$, and $\mathbf b$ at 0. You derived the three gradients in lesson 6. Try to
-# recover them from their shapes before you look back.
+# The layer computes $XW + \mathbf b$. Draw $W$ from a normal distribution with mean 0 and variance
+# $1 / n_\text{in}$, and start $\mathbf b$ at 0. You derived the three gradients in lesson 6. Before
+# you look back, try to find them again from their shapes.
 
 
 # %%
@@ -152,8 +172,8 @@ Dense = kit.take("own_dense", Dense)
 # %% [markdown]
 # ### Exercise: own_elu
 #
-# $\phi(x)$ is $x$ where $x > 0$, and $e^x - 1$ elsewhere. There is nothing to learn, so there is no
-# `__init__`.
+# The activation $\phi(x)$ is $x$ where $x > 0$, and $e^x - 1$ elsewhere. This layer has nothing to
+# learn, so it needs no `__init__`.
 
 
 # %%
@@ -180,8 +200,9 @@ ELU = kit.take("own_elu", ELU)
 # %% [markdown]
 # ### Exercise: own_sse
 #
-# The loss ends the chain, so its `backward` receives nothing. It is the *sum* of the squared
-# errors. The network's output is a column, and `y` is flat.
+# The loss is the *sum* of the squared errors. It is the end of the chain, so its `backward`
+# receives no gradient. Remember that the network's output has the shape `(n, 1)`, and `y` has the
+# shape `(n,)`.
 
 
 # %%
@@ -204,21 +225,22 @@ check("own_sse", SSE)
 SSE = kit.take("own_sse", SSE)
 
 # %% [markdown]
-# ## Equation (3)
+# ## The network
 #
-# Each of the $m$ label columns has its own table. Their lookups are set side by side, in the order
-# of the columns, and the result passes through the other layers in turn:
+# Each of the $m$ label columns has its own table. The looked-up numbers are concatenated: they are
+# placed side by side, in the order of the columns. The result passes through the other layers, one
+# after the other. This is the paper's equation (3), and the network that lesson 6 drew:
 #
 # $$\text{codes} \;\to\; [\, G_1 C_1 \mid \dots \mid G_m C_m \,] \;\to\; \text{Dense} \;\to\;
 # \text{ELU} \;\to\; \dots \;\to\; \text{Dense} \;\to\; \hat{\mathbf y} .$$
 #
-# Setting arrays side by side moves numbers and changes none. So on the way back the gradient is
-# simply cut up again, and each table gets the $p$ columns that it supplied.
+# Concatenating moves numbers, but does not change them. So in the backward pass we only cut the
+# gradient into blocks again. Each table gets the $p$ columns that came from it.
 #
 # ### Exercise: own_network
 #
-# `np.hstack` joins a list of arrays side by side, and `np.hsplit(d, m)` cuts one into $m$ equal
-# blocks. All the tables have the same $p$.
+# `np.hstack` joins a list of arrays side by side, and `np.hsplit(d, m)` cuts an array into $m$
+# blocks of equal width. All the tables have the same $p$.
 
 
 # %%
@@ -226,7 +248,8 @@ class Network:
     def __init__(self, tables, layers):
         """Two lists: m Embeddings, and the layers after them. Make self.parameters, one flat list
         of every Parameter in both."""
-        self.tables, self.layers = tables, layers
+        self.tables = tables
+        self.layers = layers
         # BEGIN ANSWER
         self.parameters = [each for layer in tables + layers for each in layer.parameters]
         # END ANSWER
@@ -256,8 +279,9 @@ Network = kit.take("own_network", Network)
 # %% [markdown]
 # ### Exercise: own_lee
 #
-# Assemble the paper's network from your classes. Each hidden layer is a `Dense` and an `ELU`. The
-# output is a `Dense` of one unit, with no activation. `hidden` may be empty.
+# Build the paper's network from your classes. Each hidden layer is a `Dense` followed by an `ELU`.
+# The output layer is a `Dense` with one unit, and has no activation. For example, `hidden=[8, 3]`
+# asks for two hidden layers. `hidden` may also be empty.
 
 
 # %%
@@ -268,7 +292,8 @@ def lee(ks, p, hidden, rng):
     """
     # BEGIN ANSWER
     tables = [Embedding(k, p, rng) for k in ks]
-    layers, width = [], len(ks) * p
+    layers = []
+    width = len(ks) * p
     for units in hidden:
         layers += [Dense(width, units, rng), ELU()]
         width = units
@@ -280,13 +305,15 @@ check("own_lee", lee)
 lee = kit.take("own_lee", lee)
 
 # %% [markdown]
-# ## Two tests that know nothing of our answers
+# ## Two tests that do not need our answers
 #
-# So far the checker has compared your results with its own. In real work there is nobody to compare
-# with, but you can still count the weights, and you can still nudge each one and watch the loss.
+# So far the checker has compared your results with its own. In real work nobody has the right
+# answer for you. But you can still count the weights, and you can still check the gradients with
+# finite differences, as in lesson 6.
 #
-# **Predict.** The paper describes two networks with $p = 2$: three columns of 100 categories with
-# one hidden layer of 512 units, and three of 200 with layers of 8 and 3. Which has more weights?
+# **Predict.** The paper describes two networks with $p = 2$. The first has three columns of 100
+# categories, and one hidden layer of 512 units. The second has three columns of 200 categories, and
+# hidden layers of 8 and 3 units. Which has more weights?
 
 # %% tags=["page"]
 rng = np.random.default_rng(0)
@@ -304,32 +331,42 @@ for name, error in verdict.errors.items():
         print(f"  {name:<12} {error < 1e-6}")
 
 # %% [markdown]
-# **Answer.** The first: the paper's counts are 4,697 and 1,287. Each line of the gradient check
-# should say True. Both tests are of your own code only as far as your pieces have passed, since
-# minilee's stand in for the rest.
+# **Answer.** The first. The paper's counts are 4,697 and 1,287. Each line of the gradient check
+# should say True. Remember that these tests use minilee's version of every piece of yours that has
+# not passed yet.
 
 # %% [markdown]
 # ## Adam
 #
-# Lesson 5 found that no single learning rate suits both common and rare categories. **Adam** gives
-# every number a step of its own. For each it keeps a running mean $a$ of the gradient $g$, and a
-# running mean $v$ of its square. Both start at 0. In step $t = 1, 2, \dots$
+# Lesson 5 found that no single learning rate is good for both common and rare categories, because
+# their gradients have very different sizes. **Adam** solves this by dividing each number's step by
+# the recent size of its own gradient.
 #
-# $$a \leftarrow 0.9\, a + 0.1\, g, \qquad v \leftarrow 0.999\, v + 0.001\, g^2 ,$$
+# For each number, Adam keeps two **running means**: averages in which recent steps count most. One,
+# $a$, is of the gradient $g$. It is also called the **momentum**, and it smooths the noise of
+# single batches. The other, $v$, is of $g^2$, so $\sqrt v$ measures the size of the gradient. Both
+# start at 0, and each step updates them:
+#
+# $$a \leftarrow 0.9\, a + 0.1\, g, \qquad v \leftarrow 0.999\, v + 0.001\, g^2 .$$
+#
+# A running mean that starts at 0 is too small at first. If the gradient is always $g$, then $a$ is
+# $0.1\, g$ after one step, $0.19\, g$ after two, and $(1 - 0.9^t)\, g$ after $t$ steps. So in step
+# $t = 1, 2, \dots$ we divide by that factor, which is called the **bias correction**. Then we move
+# the value:
 #
 # $$\hat a = \frac{a}{1 - 0.9^t}, \qquad \hat v = \frac{v}{1 - 0.999^t}, \qquad
 # \text{value} \leftarrow \text{value} - \eta\, \frac{\hat a}{\sqrt{\hat v} + 10^{-8}} .$$
 #
-# A running mean that starts at 0 is too small at first: after $t$ equal gradients, $a$ is only
-# $(1 - 0.9^t)\, g$. The two divisions correct that. Work out the first step by hand, and you will
-# find that it has length $\eta$ whatever the size of $g$. So it does not matter to Adam whether the
-# loss is a sum or a mean.
+# The $10^{-8}$ only prevents a division by zero. In the first step, $\hat a = g$ and
+# $\hat v = g^2$. So that step has the length $\eta$, whatever the size of $g$. For the same reason,
+# it does not matter to Adam whether the loss is a sum or a mean.
 #
 # ### Exercise: own_adam
 #
-# Each parameter needs its own $a$ and $v$, of its own shape, and they must last from one step to
-# the next. Move every entry at every step. (The library's Adam lets the rows of $C$ rest when they
-# are not in the batch, which pays once there are many thousands.)
+# Each parameter needs its own $a$ and $v$, with the parameter's shape. They must be kept from one
+# step to the next. Move every entry in every step. A row of $C$ whose category is not in the batch
+# has $g = 0$, but its momentum still moves it. (The library uses lazy Adam, which skips those rows.
+# That saves time when there are many thousands of categories.)
 
 
 # %%
@@ -337,7 +374,9 @@ class Adam:
     def __init__(self, parameters, rate):
         """parameters is a list of Parameters, and rate is eta."""
         # BEGIN ANSWER
-        self.parameters, self.rate, self.t = parameters, rate, 0
+        self.parameters = parameters
+        self.rate = rate
+        self.t = 0
         self.a = [np.zeros(each.value.shape) for each in parameters]
         self.v = [np.zeros(each.value.shape) for each in parameters]
         # END ANSWER
@@ -349,7 +388,8 @@ class Adam:
         for i, each in enumerate(self.parameters):
             self.a[i] = 0.9 * self.a[i] + 0.1 * each.grad
             self.v[i] = 0.999 * self.v[i] + 0.001 * each.grad**2
-            a_hat, v_hat = self.a[i] / (1 - 0.9**self.t), self.v[i] / (1 - 0.999**self.t)
+            a_hat = self.a[i] / (1 - 0.9**self.t)
+            v_hat = self.v[i] / (1 - 0.999**self.t)
             each.value -= self.rate * a_hat / (np.sqrt(v_hat) + 1e-8)
         # END ANSWER
 
@@ -358,20 +398,25 @@ check("own_adam", Adam)
 Adam = kit.take("own_adam", Adam)
 
 # %% [markdown]
-# ## The loop
+# ## The training loop
 #
 # ### Exercise: own_epoch
 #
-# One epoch visits every row once, in a new random order: `rng.permutation(n)` gives one. Cut it
-# into batches of `batch_size` rows, of which the last may be shorter. For each batch go forward
-# through the network and the loss, go backward through both, and take a step.
+# One epoch uses every row once, in a new random order. `rng.permutation(n)` gives such an order.
+# Cut it into batches of `batch_size` rows; the last batch may be shorter. For each batch, do three
+# things:
+#
+# 1. Go forward through the network, and then through the loss.
+# 2. Go backward through the loss, and then through the network.
+# 3. Let the optimiser take a step.
 
 
 # %%
 def run_epoch(net, loss, optimizer, codes, y, batch_size, rng):
     """codes is (n, m) and y is (n,). Return the batches' losses, added up and divided by n."""
     # BEGIN ANSWER
-    order, total = rng.permutation(len(y)), 0.0
+    order = rng.permutation(len(y))
+    total = 0.0
     for start in range(0, len(y), batch_size):
         rows = order[start : start + batch_size]
         total += loss.forward(net.forward(codes[rows]), y[rows])
@@ -387,10 +432,13 @@ run_epoch = kit.take("own_epoch", run_epoch)
 # %% [markdown]
 # ### Exercise: own_stopping
 #
-# Left to run, the network will learn its training rows' noise. As in lesson 9, we score some
-# validation rows after each epoch, and go back in the end to the epoch that they liked best. Run
-# all the epochs, since the error may rise for a while and then fall again. Remember that a step may
-# change `value` in place.
+# If we train for too long, the network learns the noise in its training rows. This is
+# **overfitting**. As in lesson 9, we prevent it by **early stopping**. After each epoch we measure
+# the error on some validation rows, which are not used for training. At the end we go back to the
+# epoch with the lowest validation error.
+#
+# Run all the epochs, because the error may rise for a while and then fall again. Remember that a
+# step may change the array `value` in place, so an array that you kept earlier may change too.
 
 
 # %%
@@ -417,11 +465,12 @@ keep_best = kit.take("own_stopping", keep_best)
 # %% [markdown]
 # ## Your row of Table 1
 #
-# This is lesson 9's experiment: the paper's simulation, 9,000 rows to fit, 1,000 to stop on and
-# 10,000 to test. The next cell only hands the data to your pieces, and keeps notes.
+# This is lesson 9's experiment on the paper's simulation, with 9,000 training rows, 1,000
+# validation rows and 10,000 test rows. The next cell only gives the data to your pieces, and
+# records what happens.
 #
 # **Predict.** The paper's LEE has a training error of 2.55 and a test error of 4.82. The noise
-# alone gives 2.25, and no additive model can go below 10.5. Where will yours land?
+# alone gives 2.25, and no sum can go below 10.5. What test error do you expect from your network?
 
 # %% tags=["page"]
 FIT, VALIDATION, TEST = slice(0, 9000), slice(9000, 10_000), slice(10_000, None)
@@ -429,12 +478,14 @@ FIT, VALIDATION, TEST = slice(0, 9000), slice(9000, 10_000), slice(10_000, None)
 
 def experiment(seed, epochs=50, scatter=np.add.at):
     X, y = datasets.simulation(seed=seed)
-    codes, z = X - 1, (y - y[FIT].mean()) / y[FIT].std()
+    codes = X - 1
+    z = (y - y[FIT].mean()) / y[FIT].std()
     rng = np.random.default_rng(seed)
     net = lee([200, 200, 200], 2, [8, 3], rng)
     for table in net.tables:
         table.scatter = scatter
-    loss, optimizer = SSE(), Adam(net.parameters, 0.02)
+    loss = SSE()
+    optimizer = Adam(net.parameters, 0.02)
     notes = {"training": [], "tables": [[table.C.value.copy() for table in net.tables]]}
 
     def mse(rows):
@@ -458,13 +509,16 @@ for seed, run in enumerate(runs):
     print(f"here, seed {seed}    {run['train MSE']:10.2f} {run['test MSE']:10.2f} {counts[1]:12,}")
 
 # %% [markdown]
-# **Answer.** Expect test errors between 3.5 and 5.5, around the paper's 4.82 and far below the
-# additive floor. (The digits depend on the order in which random numbers are drawn.) The result is
-# yours once the nine pieces above have passed: `print(kit)` says whose are in use.
+# **Answer.** Expect test errors between 3.5 and 5.5. That is around the paper's 4.82, and far below
+# the floor of sums. The exact figures depend on the order in which your code draws its random
+# numbers. The result is all your own when the nine pieces above have passed.
 
 # %% [markdown]
-# **Predict.** $X_1$ and $X_2$ matter by their order, and $X_3$ only by whether it is below 100.
-# What shape will each table take, and which will take it first? Press Play, or drag the slider.
+# The next picture shows the three tables of the first run, after each epoch. Each point is one row
+# of a table.
+#
+# **Predict.** $X_1$ and $X_2$ matter by their order. For $X_3$, it matters only whether the label
+# is below 100. What shape will each table take? Which table will find its shape first?
 
 # %%
 first = runs[0]
@@ -483,44 +537,47 @@ def draw(epoch):
 
 
 # Picture: The three tables, epoch by epoch, coloured by label. All start as mixed clouds. The third
-# soon parts into two clouds, of low labels and of high. The first two slowly sort their colours
+# soon separates into two clouds, of low labels and of high. The first two slowly sort their colours
 # along one direction.
 plots.slider(fig, draw, [0, 1, 2, 3, 4, 5, 6, 8, 10, 13, 16, 20, 25, 30, 40, 50], label="epoch")
 
 # %% [markdown]
-# **Answer.** $C_3$ parts into two clouds within a few epochs, because that split is worth the most:
-# 49 of the variance, by lesson 9. $C_1$ and $C_2$ take longer to sort their colours. Across the
-# direction that the network reads, each table keeps much of its random start, as lesson 7 warned.
+# **Answer.** $C_3$ is first. It separates into two clouds within a few epochs, because that split
+# lowers the error most: it explains 49 of the variance, as lesson 9 showed. $C_1$ and $C_2$ take
+# longer to put their colours in order.
+#
+# In each table the network uses only one direction. In the other direction, the points keep much of
+# their random start. So, as lesson 7 warned, a distance in a raw table $C$ may mean little.
 
 # %%
 fig, ax = plt.subplots(figsize=(7, 3.6))
 for name, style in (("training", "-"), ("validation", "--")):
     ax.plot(np.arange(1, 51), first[name], style, label=name)
 ax.plot(best, min(first["validation"]), "o", color="black", label="the epoch that was kept")
-for name, floor in (("additive floor", 10.5), ("noise", 2.25)):
+for name, floor in (("floor of sums", 10.5), ("noise", 2.25)):
     ax.axhline(floor, color="0.5", linestyle=":")
     ax.text(12, 1.04 * floor, name, color="0.3")
 ax.set(yscale="log", xlabel="epoch", ylabel="mean squared error (log scale)")
 ax.set_yticks([2, 5, 10, 20, 50], ["2", "5", "10", "20", "50"])
 ax.minorticks_off()
 ax.legend()
-# Picture: Training and validation error over 50 epochs, on a log scale. Both pass the additive
-# floor within ten epochs. Training goes on down towards the noise, and validation levels off near
+# Picture: Training and validation error over 50 epochs, on a log scale. Both pass the floor of
+# sums within ten epochs. Training goes on down towards the noise, and validation stops falling near
 # 4, where a dot marks the epoch that was kept.
 plt.show()
 
 # %% [markdown]
-# The training error goes on falling towards the noise, while the validation error stops. The gap
-# between them is what lesson 10's prior is for.
+# The training error keeps falling towards the noise, but the validation error stops falling. The
+# distance between the two curves is overfitting. Lesson 10's prior is a way to reduce it.
 #
-# ## The last borrowed part
+# ## Your own scatter
 #
 # NumPy still does your scatter. Replace it with a loop that Numba can compile, as in lesson 5.
 #
 # ### Exercise: own_scatter
 #
-# Use plain loops over `range`. The checker runs your function in Python first, where a wrong index
-# is an error and not a crash, and only then compiles it.
+# Use plain loops over `range`. The checker first runs your function in Python, where a wrong index
+# gives an error message and cannot crash the program. Only then does it compile the function.
 
 
 # %%
@@ -537,7 +594,8 @@ check("own_scatter", scatter)
 scatter = kit.take("own_scatter", scatter)
 
 # %% [markdown]
-# A faster part should change nothing but the time. So train again with it, from the same seed.
+# A faster piece should change the time and nothing else. To test that, the next cell trains again
+# with the compiled scatter, from the same seed. It also lists whose pieces are in use.
 
 # %%
 compiled = numba.njit(getattr(scatter, "py_func", scatter))  # py_func, if you compiled it already
@@ -549,18 +607,23 @@ else:
 print(kit)
 
 # %% [markdown]
-# Time the two with `%timeit`, and you will find that an epoch hardly gains. The scatter is a small
-# part of a step, and most of the time goes in calling NumPy on small arrays, again and again. That
-# is why the library's `fused_engine` compiles the whole step, and not one loop of it.
+# In the notebook, you can time the two versions with `%timeit`. You will find that an epoch is
+# hardly faster. The scatter is a small part of a step, and most of the time is spent in the many
+# calls to NumPy on small arrays. That is why the library's `fused_engine` compiles the whole step,
+# and not only this loop.
+#
+# Now read [lee.py](lee.py). It is the same model in one short file, and you have written every part
+# of it.
 #
 # ## What to keep
 #
-# - A network is layers that obey one contract: remember on the way forward, and replace the
-#   gradients on the way back.
-# - Test each piece alone, and then the whole against something that knows nothing of your code: a
-#   count, finite differences, a published number.
-# - The mistakes that cost most raise no error: a lost repeat, a gradient that piles up, a shuffle
-#   of `codes` without `y`, a "best" model that was never copied.
+# - All the layers of a network follow the same rules: store what you need in the forward pass, and
+#   replace the gradients in the backward pass.
+# - Test each piece on its own. Then test the whole against something that does not depend on your
+#   code: a count, finite differences, or a published number.
+# - The worst mistakes give no error message. Examples are a scatter that loses repeats, gradients
+#   that add up from batch to batch, shuffling `codes` without `y`, and a "best" model that was
+#   never copied.
 
 # %% [markdown]
 # ## Written questions
@@ -568,39 +631,42 @@ print(kit)
 # Answer these on paper. Each is worth four marks.
 #
 # **Question 12.1 (prove).** Leave out Adam's $10^{-8}$. Show that if every gradient so far has been
-# the same $g \ne 0$, each step has length $\eta$. Show too that multiplying the loss by a positive
-# constant changes no step, whatever the gradients. How long would the first step be without the two
-# corrections?
+# the same $g \ne 0$, then each step has the length $\eta$. Show also that multiplying the loss by a
+# positive constant changes no step, whatever the gradients are. How long would the first step be
+# without the two bias corrections?
 #
-# **Question 12.2 (derive).** A dense layer has independent weights of mean 0 and variance $w$. By
-# what factor does it multiply the variance of its inputs, going forward? And that of the gradient,
-# going back? Take the weights to be independent of both. Give the two factors for a layer from 6
-# inputs to 512 units, started as yours is. Can any $w$ make both 1?
+# **Question 12.2 (derive).** A dense layer has independent weights with mean 0 and variance $w$. In
+# the forward pass, by what factor does it multiply the variance of its inputs? In the backward
+# pass, by what factor does it multiply the variance of the gradient? Assume that the weights are
+# independent of both. Give the two factors for a layer with 6 inputs and 512 units, initialised as
+# yours is. Can any $w$ make both factors 1?
 #
-# **Question 12.3 (find the flaw).** This loop has two faults, and neither raises an error. Say what
-# each does to the result, and whether `check_gradients` would find it.
+# **Question 12.3 (find the flaw).** This loop has two mistakes, and neither gives an error message.
+# Say what each does to the result, and whether `check_gradients` would find it.
 #
 #     for epoch in range(50):
 #         codes = rng.permutation(codes)
 #         run_epoch(net, loss, optimizer, codes, y, 256, rng)
 #         if validation_error() < least:
-#             least, best = validation_error(), [each.value for each in net.parameters]
+#             least = validation_error()
+#             best = [each.value for each in net.parameters]
 
 # %% [markdown]
 # ## An open problem
 #
-# Give your LEE lesson 10's prior. You need a second lookup class, with a `rho` beside its `C`, and
-# a way for the loop to tell it the strength. Check its gradients with the noise held fixed. Can you
-# beat your own test error without `keep_best`, training on all 10,000 rows?
+# Add lesson 10's prior to your LEE. You need a second lookup class, which has a parameter `rho` as
+# well as its `C`. The training loop also needs a way to tell that class the strength of the prior.
+# Check its gradients while its noise is held fixed. Can you get a lower test error than before, if
+# you train on all 10,000 rows and do not use `keep_best`?
 #
 # ## Read next
 #
 # - LeCun, Bottou, Orr and Müller (1998), *Efficient BackProp*, in Neural Networks: Tricks of the
 #   Trade. Why we standardise, shuffle, and start the weights at $1 / \sqrt{n_\text{in}}$.
 # - Kingma and Ba (2015), *Adam: a method for stochastic optimization*, ICLR. Its algorithm is your
-#   `step`, line for line.
+#   `step`.
 # - Paszke and others (2019), *PyTorch: an imperative style, high-performance deep learning
-#   library*, NeurIPS. The same design at full size, with each `backward` chained for you.
+#   library*, NeurIPS. The same design at full size, where the backward pass is written for you.
 #
 # Next: [Lesson 13. Where else does C live?](13_other_names.ipynb)
 

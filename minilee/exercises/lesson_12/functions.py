@@ -67,9 +67,11 @@ Exercise(
             "exp": "backward used exp(x) everywhere. Where x > 0 the slope is 1.",
             "function": "Where x <= 0 backward used exp(x) - 1, the function. Its slope is exp(x).",
             "x": "Where x > 0 backward used x, the function. Its slope is 1.",
-            "at output": "backward took exp of the layer's output. The slope is exp of its input. "
-            "Did forward keep the wrong array, or write over x?",
-            "at d_out": "You took the slope at d_out. It is taken at the x that forward was given.",
+            "at output": (
+                "backward took exp of the layer's output. The slope is exp of its input. Did "
+                "forward keep the wrong array, or overwrite x?"
+            ),
+            "at d_out": ("You took the slope at d_out. Take it at the x that forward was given."),
         },
     ),
     run=_run_elu,
@@ -114,8 +116,10 @@ Exercise(
     slips(
         _SlipInSSE,
         {
-            "broadcast": "(n, 1) minus (n,) broadcasts to (n, n): every prediction minus every "
-            "target. Make y a column first.",
+            "broadcast": (
+                "NumPy broadcasts the shape (n, 1) minus the shape (n,) to (n, n): every "
+                "prediction minus every target. Make y a column first, with y[:, None]."
+            ),
             "mean": "You divided by n. SSE is a sum, not a mean.",
             "mean forward": "forward takes the mean of the squared errors. It should add them.",
             "sum first": "You squared the sum of the errors. Square each, and then add.",

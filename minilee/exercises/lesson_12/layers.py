@@ -12,10 +12,12 @@ from .kit import listed, own, two_passes
 from .pieces import Dense, Embedding
 
 _PILES_UP = (
-    "The gradients pile up from one batch to the next. Each backward pass must replace them, and "
+    "The gradients add up from one batch to the next. Each backward pass must replace them, and "
     "not add to what is there."
 )
-_NOT_RNG = "The start does not come from `rng`, so no run could be repeated. Use rng.normal."
+_NOT_RNG = (
+    "The starting values do not come from `rng`, so a run could not be repeated. Use rng.normal."
+)
 
 
 def _value(parameter: Any, name: str) -> Array:
@@ -30,8 +32,8 @@ def _start(kind: Any, name: str, rows: int, columns: int) -> dict[str, Any]:
     one, same, other = (_value(each, name) for each in made)
     if one.ndim != 2:
         raise ValueError(
-            f"{name} has the shape {one.shape}. rng.normal takes a mean and a deviation first, so "
-            "name the shape: size=(rows, columns)"
+            ". rng.normal takes a mean and a standard deviation first, so name the shape: "
+            "size=(rows, columns)"
         )
     spread, new = float(one.std()), f"{name} in a new layer of sizes {rows} and {columns}"
     return {
@@ -101,8 +103,10 @@ Exercise(
     slips(
         _SlipInEmbedding,
         {
-            "once": "A repeated category was counted once, as `grad[codes] += d` does. Every row "
-            "must add its share: use self.scatter.",
+            "once": (
+                "A repeated category was counted once, as `grad[codes] += d` does. Add the "
+                "gradient of every row: use self.scatter."
+            ),
             "piles": _PILES_UP + " Start from zeros.",
             "lost": "C.grad is still all zeros. Leave the result in self.C.grad; nobody reads "
             "what this method returns.",
@@ -189,29 +193,45 @@ Exercise(
     slips(
         _SlipInDense,
         {
-            "variance": "You gave W the standard deviation 1 / n_in. That is to be its variance, "
-            "and rng.normal takes the standard deviation.",
-            "unscaled": "W starts with variance 1, so each layer would blow up its input. Divide "
-            "it by the square root of n_in.",
+            "variance": (
+                "You gave W the standard deviation 1 / n_in. That should be its variance, and "
+                "rng.normal takes the standard deviation."
+            ),
+            "unscaled": (
+                "W starts with variance 1, so each layer would make its input much larger. "
+                "Divide it by the square root of n_in."
+            ),
             "times": "You multiplied W by the square root of n_in. Divide by it.",
             "n_out": "You scaled W by the number of outputs. A unit adds up n_in terms.",
-            "0.1": "W starts with the deviation 0.1, which suits 100 inputs only. Make it depend "
-            "on n_in.",
+            "0.1": (
+                "W starts with the standard deviation 0.1, which is right for 100 inputs only. "
+                "Make it depend on n_in."
+            ),
             "zeros": "W starts at 0, or too near it. Draw it with variance 1 / n_in.",
             "seed": _NOT_RNG,
             "no b": "b is not in `parameters`, so it would never be trained.",
             "values": _VALUES,
             "no bias": "The forward pass leaves out the bias.",
-            "W @ x": "The product is the wrong way round. Each row of x is an input: x @ W.",
+            "W @ x": (
+                "The two matrices of the product are in the wrong order. Each row of x is an "
+                "input: x @ W."
+            ),
             "*": "* multiplies entry by entry. The matrix product is @.",
             "lost": "Both grads are still all zeros. Leave them in self.W.grad and self.b.grad.",
             "x": "W.grad needs x transposed, so that the product sums over the rows.",
-            "unsummed": "b.grad has a row for each row of the batch. A bias serves them all: sum.",
+            "unsummed": (
+                "b.grad has a row for each row of the batch. A bias is used in all of them, so "
+                "sum over the rows."
+            ),
             "piles": _PILES_UP,
-            "mean": "You divided the gradients by n. The rows' shares are added, not averaged.",
-            "mean b": "You divided b.grad by n. The rows' shares are added, not averaged.",
-            "axis": "b.grad is summed along the wrong axis. A bias serves every row, so sum over "
-            "the rows.",
+            "mean": (
+                "You divided the gradients by n. Add the rows' gradients; do not average them."
+            ),
+            "mean b": ("You divided b.grad by n. Add the rows' gradients; do not average them."),
+            "axis": (
+                "b.grad is summed along the wrong axis. A bias is used in every row, so sum "
+                "over the rows."
+            ),
             "total": "b.grad is one number, but each output has a bias. Sum over the rows only.",
             "transposed": "W.grad is transposed. It must have the shape of W, (n_in, n_out).",
             "W": "d_x needs W transposed: going back, W maps n_out numbers to n_in.",

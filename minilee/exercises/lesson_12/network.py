@@ -103,13 +103,17 @@ Exercise(
             "rows": "codes[j] is row j. Table j needs column j: codes[:, j].",
             "dropped": "forward returns the lookups as they were. Keep what each layer returns.",
             "same x": "Every layer was given the lookups. Each needs the output of the one before.",
-            "nested": "`parameters` is a list of lists. Make it flat: += or extend, not append.",
+            "nested": (
+                "`parameters` is a list of lists. Make it one list: use += or extend, not append."
+            ),
             "layers": "`parameters` holds the layers. Collect what is in their `parameters`.",
             "forwards": "backward goes through the layers from first to last. Start at the last.",
             "not passed on": "Every layer was given the same d_out. Each needs what the layer "
             "after it returned.",
-            "in place": "list.reverse() turns self.layers round for good, so the next forward pass "
-            "would run backwards. Use reversed().",
+            "in place": (
+                "list.reverse() reverses self.layers permanently, so the next forward pass "
+                "would run backwards. Use reversed()."
+            ),
             "stops": "The gradient never reaches the tables. After the layers, call each table's "
             "backward with its own block.",
             "overlap": "The blocks overlap. Table j's block starts at column j * p.",
@@ -183,13 +187,19 @@ Exercise(
     slips(
         _slip_in_lee,
         {
-            "last ELU": "The output has an ELU after it, so it could never go below -1. Leave the "
-            "last Dense bare.",
+            "last ELU": (
+                "The output has an ELU after it, so it could never go below -1. Put no "
+                "activation after the last Dense."
+            ),
             "no output": "The output layer is missing: a Dense of one unit.",
-            "no ELU": "There is no activation, so the dense layers amount to one, and the model is "
-            "additive.",
-            "one ELU": "One ELU object serves several layers, but it can remember only one input. "
-            "Make a new one each time.",
+            "no ELU": (
+                "There is no activation, so all the dense layers together are one linear "
+                "regression, and the model is a sum."
+            ),
+            "one ELU": (
+                "One ELU object is used in several layers, but it can remember only one input. "
+                "Make a new one each time."
+            ),
             "class": "The list holds the class ELU. Make an object of it: ELU().",
             "p": "The first Dense takes p inputs, but each of the m tables gives it p.",
             "sum": "The first Dense takes one input for each category, as in equation (4). In (3) "

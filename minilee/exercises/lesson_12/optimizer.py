@@ -84,18 +84,25 @@ Exercise(
     slips(
         _SlipInAdam,
         {
-            "uphill": "You are climbing. The gradient points uphill, so a step subtracts.",
+            "uphill": (
+                "Your steps raise the loss. The loss rises along the gradient, so subtract the "
+                "step."
+            ),
             "still": "No value moved. Assign to the Parameter's `value`; a new local name for it "
             "changes nothing.",
             "assigned": "The step has replaced the value. Subtract it from the value.",
-            "no rate": "The rate is unused, so the first step has length 1.",
+            "no rate": ("You did not use the rate, so the first step has length 1."),
             "no mean": "You stepped along this step's gradient. Use its corrected running mean.",
             "g": "v is the running mean of the gradient's square: grad ** 2.",
             "times t": "0.9 is raised to the power t, not multiplied by it: 0.9 ** t.",
             "uncorrected": "You stepped with a and v. Divide them first by 1 - 0.9 ** t and "
             "1 - 0.999 ** t.",
-            "t is 1": "t stays at 1. It counts the steps, so it must last between them, and grow.",
-            "early": "t is 0 in the first step, and 1 - 0.9 ** 0 is 0. Raise t before you use it.",
+            "t is 1": (
+                "t stays at 1. It counts the steps, so keep it on self, and add 1 in each step."
+            ),
+            "early": (
+                "t is 0 in the first step, and 1 - 0.9 ** 0 is 0. Add 1 to t before you use it."
+            ),
             "late": "t is 2 in the first step. It should be 1.",
             "t for each": "t grows once for each parameter. It should grow once for each step.",
             "forgets": "a and v start from 0 in every step. `a = 0.9 * a + ...` on a loop's "

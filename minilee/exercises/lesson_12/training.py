@@ -155,17 +155,26 @@ Exercise(
             "in order": "The order of the rows does not follow `rng`. Shuffle them with "
             "rng.permutation(n), so that each epoch has new batches and a run can be repeated.",
             "drawn": "Some rows come twice and others never. Cut one permutation into batches.",
-            "drawn in full": "You drew each batch afresh, so some rows come twice and others "
-            "never. Cut one permutation into batches.",
-            "unpaired": "codes and y are in different orders, so each row is taught another's "
-            "target. Index both with the same rows.",
+            "drawn in full": (
+                "You drew each batch separately, so some rows come twice and others never. Cut "
+                "one permutation into batches."
+            ),
+            "unpaired": (
+                "codes and y are in different orders, so each row is paired with the target of "
+                "another row. Index both with the same rows."
+            ),
             "end": "Every batch ends at batch_size, so all but the first are empty. A batch ends "
             "at its start plus batch_size.",
             "flat": "You flattened the network's output. The loss expects it as it is, a column.",
-            "column": "You made y a column. The loss does that itself, so give it y flat.",
+            "column": (
+                "You made y a column. The loss does that itself, so give it y with the shape (n,)."
+            ),
             "no backward": "The gradient stops at the loss. Hand what loss.backward() returns to "
             "net.backward.",
-            "step first": "You step before the backward pass, so with the last batch's gradients.",
+            "step first": (
+                "You take the step before the backward pass, so it uses the gradients of the "
+                "previous batch."
+            ),
             "last": "Only the last batch's loss was kept. Add them all up.",
             "short": "The last, shorter batch was dropped. range(0, n, batch_size) includes it.",
             "one batch": "Only the first batch was used. Is the `return` inside the loop?",
@@ -238,15 +247,19 @@ Exercise(
         {
             "no copy": "You kept the arrays themselves, and later steps changed them in place. "
             "Keep a .copy() of each value.",
-            "last": "The parameters are left as the last epoch made them. When the error is the "
-            "least so far, copy each `value`: a copy of the list holds the same Parameters. In the "
-            "end assign to each `value`: the caller never sees a new list, or new Parameters.",
-            "previous": "You compare each error with the one before. Compare it with the least so "
-            "far.",
+            "last": (
+                "The parameters are left as the last epoch made them. When the error is the "
+                "lowest so far, copy each `value`: a copy of the list holds the same "
+                "Parameters. In the end assign to each `value`: the caller never sees a new "
+                "list, or new Parameters."
+            ),
+            "previous": (
+                "You compare each error with the one before. Compare it with the lowest so far."
+            ),
             "before": "You kept the values from before the best epoch. Its error is that of the "
             "values after it.",
             "stops": "You stopped at the first rise, but the error can fall again. Run them all.",
-            "least": "You returned the least error. Return the list of them all.",
+            "least": ("You returned the lowest error. Return the list of them all."),
             "nothing": "The right epoch is kept, but the list of errors is not returned.",
         },
     ),
