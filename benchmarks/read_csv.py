@@ -56,8 +56,7 @@ def main() -> None:
         write_table(large, flags.rows)
         print(f"{flags.rows:,} rows, {large.stat().st_size / 1e6:.0f} MB")
         rounds = [
-            {name: measure(name, small, large) for name in readers}
-            for _ in range(flags.repeats)
+            {name: measure(name, small, large) for name in readers} for _ in range(flags.repeats)
         ]
     best = {name: min(each[name] for each in rounds) for name in readers}
     print_header("Reader", "CPU seconds", "Over minilee's", "Peak MB")

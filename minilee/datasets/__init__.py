@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from ..core.arrays import Array
+from ..evaluation.splitting import plain_parts
 from ..methods.common.protocol import whole_number
 from ..tables.columns import library_of
 from .smooth import smooth_floors, smooth_mean, smooth_table
@@ -123,7 +124,7 @@ def split(X: Any, y: Any, *, test_size: float = 0.25, seed: int | None = 0) -> t
     n = len(y)
     if not 0 < round(test_size * n) < n:
         raise ValueError(f"test_size={test_size} leaves one side of {n} rows empty")
-    test, train = np.split(np.random.default_rng(seed).permutation(n), [round(test_size * n)])
+    test, train = plain_parts(n, [round(test_size * n)], np.random.default_rng(seed))
 
     def take(data: Any, rows: Array) -> Any:
         if isinstance(data, dict):

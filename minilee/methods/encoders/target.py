@@ -10,6 +10,7 @@ import numpy as np
 
 from ...core import Mixed
 from ...core.arrays import Array, Codes
+from ...evaluation.splitting import plain_parts
 from ...tables.schema import Schema
 from ...tables.targets import class_target, is_classification, looks_continuous, number_target
 from ...util.names import display
@@ -76,10 +77,6 @@ def class_indicators(codes: Codes, n_classes: int) -> Array:
     return (codes[:, None] == ([1] if n_classes == 2 else np.arange(n_classes))).astype(float)
 
 
-def _row_order(n: int, shuffle: bool, random_state: Any) -> Codes:
-    return generator(random_state).permutation(n) if shuffle else np.arange(n)
-
-
 def _totals(codes: Codes, Y: Array, k: int) -> tuple[Array, Array]:
     """S and n for each category."""
     return category_sums(codes, Y, k), np.bincount(codes, minlength=k)[:, None]
@@ -143,7 +140,8 @@ class TargetEncoder(_MeanEncoder):
         n = len(Y)
         if self.cv is None or n == 1:
             return [self._table(codes, Y, k)[codes] for codes, k in columns]
-        folds = np.array_split(_row_order(n, self.shuffle, self.random_state), min(self.cv, n))
+        rng = generator(self.random_state) if self.shuffle else None
+        folds = plain_parts(n, min(self.cv, n), rng)
         return [out_of_fold(codes, Y, k, self.smoothing, folds) for codes, k in columns]
 
 
@@ -243,15 +241,14 @@ class CatBoostEncoder(_MeanEncoder):
     def _training_rows(self, x: Mixed, Y: Array, sizes: list[int]) -> list[Array]:
         mean = Y.mean(axis=0)
         blocks = []
-        time = _row_order(len(Y), self.shuffle, self.random_state)
+        n = len(Y)
+        time = generator(self.random_state).permutation(n) if self.shuffle else np.arange(n)
         for codes in x.codes.T:
             order = time[np.argsort(codes[time], kind="stable")]  # by category, then by time
             first = np.searchsorted(codes[order], codes[order])
             centred = Y[order] - mean  # keeps the running sum small, and so exact
             before = np.cumsum(centred, axis=0) - centred
             block = np.empty(Y.shape)
-            block[order] = (
-                mean + (before - before[first]) / (np.arange(len(Y)) - first + 1)[:, None]
-            )
+            block[order] = mean + (before - before[first]) / (np.arange(n) - first + 1)[:, None]
             blocks.append(block)
         return blocks
