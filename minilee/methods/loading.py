@@ -4,6 +4,7 @@ import os
 from typing import Any
 
 from ..storage import archive
+from .additive import AdditiveClassifier, AdditiveRegressor
 from .lee import LEEClassifier, LEERegressor
 
 
@@ -14,5 +15,9 @@ def load(path: str | os.PathLike[str]) -> Any:
 
 def _estimator(content: archive.Content) -> Any:
     has_classes = content.get("classes") is not None
-    kind: Any = LEEClassifier if has_classes else LEERegressor
+    kind: Any
+    if content.get("method") == "additive":
+        kind = AdditiveClassifier if has_classes else AdditiveRegressor
+    else:
+        kind = LEEClassifier if has_classes else LEERegressor
     return kind(**content["options"])._restored(content)

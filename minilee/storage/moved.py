@@ -15,8 +15,8 @@ class Stored:
 MOVED = {
     "methods.inputs:Inputs": "storage.moved:Stored",
     "methods.predictor:Predictor": "storage.moved:Stored",
-    "methods.additive.model:Column": "methods.additive.fitted:ColumnEffects",
-    "methods.additive.model:Model": "methods.additive.fitted:AdditiveModel",
+    "methods.additive.model:Column": "storage.moved:Stored",
+    "methods.additive.model:Model": "storage.moved:Stored",
     "methods.doubts:RareCategories": "methods.scaling.diagnostics:RareCategories",
     "methods.effects:Effects": "methods.common.effects:Effects",
     "methods.familiar:Familiar": "methods.common.domain:TrainingDomain",

@@ -99,14 +99,16 @@ def _is_unicode(file: CsvFile) -> bool:
 
 def _read(model: Any, file: CsvFile, source: dict, exposure: str | None) -> NewTable:
     with collected(), file.open() as layout:
-        every, unnamed, header = layout.names, layout.unnamed, layout.header
+        every = layout.names
+        unnamed = layout.unnamed
+        header = layout.header
     found = _columns(file, source)
     keys = list(getattr(model, "feature_names_in_", []))
     if not keys:
         found = _by_position(model, file, [name for name in found.values() if name != exposure])
         keys = list(found)
         found |= {name: name for name in file.header() if name == exposure}
-    for key in [*keys, *[exposure] * bool(exposure)]:
+    for key in [*keys, exposure] if exposure else keys:
         if key not in found:
             role = "exposure" if key == exposure else "column"
             hint = no_such_column(key, found)
@@ -180,7 +182,9 @@ def _respelt(column: Array, known: list[Label], from_text: bool) -> Array:
 
     From a file, 1.10 and 1.1 may be two codes: there this holds only among whole numbers.
     """
-    number = r"-?(0|[1-9]\d*)" + r"(\.\d*[1-9])?" * (not from_text)
+    number = r"-?(0|[1-9]\d*)"
+    if not from_text:
+        number += r"(\.\d*[1-9])?"
     if not all(label is None or re.fullmatch(number, label) for label in known):
         return column
     decimals = (each for each in set(column) if each and _DECIMAL.fullmatch(each))
@@ -192,15 +196,18 @@ def notes_on_labels(model: Any, table: NewTable) -> list[str]:
     """For each column, the rows whose label the model never saw."""
     notes = []
     for key, rows in model.unseen(table.X).items():
-        if labels := list(dict.fromkeys(table.X[key][rows])):
-            some = ", ".join(quoted(each) if each else "an empty cell" for each in labels[:3])
-            more = f" and {len(labels) - 3:,} more" * (len(labels) > 3)
-            note = f"column {quoted(table.names[key])} has an unseen label in {_count(rows)}: "
-            if key in table.dates:
-                more += ". A new date goes by its season and weekday, and no trend is carried on"
-            else:
-                more += _misspelt(labels, model.quantifications_[key].labels)
-            notes.append(note + some + more)
+        labels = list(dict.fromkeys(table.X[key][rows]))
+        if not labels:
+            continue
+        note = f"column {quoted(table.names[key])} has an unseen label in {_count(rows)}: "
+        note += ", ".join(quoted(each) if each else "an empty cell" for each in labels[:3])
+        if len(labels) > 3:
+            note += f" and {len(labels) - 3:,} more"
+        if key in table.dates:
+            note += ". A new date goes by its season, its weekday and any steady trend"
+        else:
+            note += _misspelt(labels, model.quantifications_[key].labels)
+        notes.append(note)
     return notes
 
 

@@ -3,15 +3,18 @@
 Read in this order:
 
     terms        what each column adds to the sum: a table, and each row's place in it
+    knots        where a number's line may bend
     design       the products with G, which is never built
     equations    (G'WG + prior) c = b, by conjugate gradients
-    outputs      the rows' losses and slopes, and the size of the noise
-    fitting      rounds of Newton's steps, which also learn the priors
-    posterior    what is not known about the effects
+    outputs      the rows' losses and slopes, averaged over what is not known about their effects
+    fitting      rounds of Newton's steps, which also learn the priors and the noise
+    posterior    the covariance of the effects, for their bounds
     classes      more than two classes, which take turns
-    model        what a fit keeps: tables of effects
+    unknown      the prediction for an unseen label or a new group
+    fitted       what a fit keeps: tables of effects
     tariff       from a table's rows to that
     effects      a column's effects and their bounds
+    summary      the variance components and the slopes
     estimators   AdditiveRegressor and AdditiveClassifier
 
 G has n rows and q columns, one for each coefficient. A term's table has k rows. Several

@@ -29,6 +29,11 @@ class Block:
     at: slice  # where its coefficients are among all
     shares: Array = field(init=False)  # of each row of its table, in the column's average
 
+    @property
+    def is_random(self) -> bool:
+        """Whether these are random effects: one for each category, under a learned prior."""
+        return self.basis is None and bool(self.learned.all())
+
     def table(self, coefficients: Array) -> Array:
         """From the term's own coefficients to its effects, (k, r)."""
         return coefficients if self.basis is None else times(self.basis, coefficients)
@@ -41,7 +46,8 @@ class Block:
         """G_self.T @ W @ G_other. For two label columns it is their weighted contingency table."""
         table = np.zeros((self.k, other.k))
         for rows in chunks(len(W), 2**16):
-            ours, theirs = self.places[rows], other.places[rows]
+            ours = self.places[rows]
+            theirs = other.places[rows]
             cells = ours.codes.astype(np.intp) * other.k + theirs.codes
             for (down, a), (right, b) in product(ours.entries(), theirs.entries()):
                 sums = np.bincount(cells, W[rows] * (a * b), table.size).reshape(table.shape)
@@ -53,7 +59,8 @@ class DesignMatrix:
     """The blocks of G side by side. The first is the intercept: a column of one category."""
 
     def __init__(self, n: int) -> None:
-        self.n, self.q = n, 0
+        self.n = n
+        self.q = 0
         self.blocks: list[Block] = []
         self.add(Places(np.zeros(n, np.uint8)), 1, None, np.array([False]))
 

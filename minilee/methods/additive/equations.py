@@ -55,7 +55,8 @@ def inverse_root(A: Array) -> Array:
     """
     if len(A) <= 32:
         return np.linalg.inv(np.linalg.cholesky(A))
-    h, R = len(A) // 2, np.zeros(A.shape)
+    h = len(A) // 2
+    R = np.zeros(A.shape)
     R[:h, :h] = inverse_root(A[:h, :h])
     overlap = times(A[h:, :h], R[:h, :h].T)
     R[h:, h:] = inverse_root(A[h:, h:] - times(overlap, overlap.T))
@@ -72,7 +73,10 @@ class Equations:
     def __init__(
         self, design: DesignMatrix, parts: list[Part], W: Array, dispersion: float, prior: Array
     ) -> None:
-        self.design, self.parts, self.W, self.prior = design, parts, W, prior
+        self.design = design
+        self.parts = parts
+        self.W = W
+        self.prior = prior
         self.dispersion = dispersion
         self.is_exact = len(parts) == 1  # one sweep is then the solution
         self.roots = []
@@ -106,7 +110,8 @@ class Equations:
         """c, (q, r). It stops once a sweep would add less than `tolerance` to the log posterior."""
         if self.is_exact:
             return self.sweep(b)
-        c, left = (np.zeros(b.shape), b) if start is None else (start, b - self.product(start))
+        c = np.zeros(b.shape) if start is None else start
+        left = b if start is None else b - self.product(start)  # what A @ c still lacks
         direction = self.sweep(left)
         gain = _dots(left, direction)
         for _ in range(MOST_STEPS):
@@ -114,9 +119,11 @@ class Equations:
                 break
             change = self.product(direction)
             length = gain / _dots(direction, change)
-            c, left = c + length * direction, left - length * change
+            c = c + length * direction
+            left = left - length * change
             step = self.sweep(left)
-            gain, before = _dots(left, step), gain
+            before = gain
+            gain = _dots(left, step)
             direction = step + gain / before * direction
         return c
 

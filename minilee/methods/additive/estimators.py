@@ -1,51 +1,63 @@
 """AdditiveRegressor and AdditiveClassifier."""
 
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 
-from ...core import CrossEntropy
+from ... import storage
+from ...core import CrossEntropy, Likelihood, Mixed
 from ...core.arrays import Array
+from ...evaluation.losses import REGRESSION_LOSSES
+from ...storage.archive import FORMAT, VERSION, Content
 from ...tables.containers import Key, as_table
 from ...tables.schema import Schema
-from ...tables.targets import number_target
-from ...tables.weights import read_weights
 from ...util.progress import Progress
 from ..common.columnwise import by_name
 from ..common.domain import TrainingDomain
 from ..common.effects import Effects, read_rows, rows_to_average
-from ..common.protocol import Method, one_of, r_squared
+from ..common.predicting import Classifier, Predicting, Regressor
+from ..common.protocol import one_of
 from ..common.quantifications import Quantifications, quantify
-from ..common.supervised import accuracy, position_in, read_offset, read_sample
+from ..common.stored import Saveable, agree, describe_schema, rebuild_schema, shape_of
+from ..common.summary import Summary
+from ..common.supervised import position_in, read_sample
 from .effects import averaged_effects, tariff_effects
 from .fitted import AdditiveModel
-from .outputs import KINDS
+from .summary import deviations, summary
 from .tariff import fit_tariff
 
 
-class Additive(Method):
+class Additive(Predicting, Saveable):
     """What the regressor and the classifier share."""
 
     categorical: Any
     dates: Any
-    _domain: TrainingDomain
     model_: AdditiveModel
     base_: Any
     intercept_: Any
+    noise_: float | None
     deviations_: dict[Key, Any]
     quantifications_: dict[Key, Quantifications]
+    _derived = (
+        *("model_", "_schema", "_domain", "classes_"),
+        *("base_", "intercept_", "noise_", "deviations_", "quantifications_"),
+    )
 
-    def _learn(self, X: Any, y: Any, weights: Any, exposure: Any, groups: Any, loss: str) -> None:
-        kind = KINDS.get(loss, CrossEntropy)
+    def _learn(
+        self, kind: type[Likelihood], X: Any, y: Any, weights: Any, exposure: Any, groups: Any
+    ) -> None:
         rows, _ = read_sample(self, kind, as_table(X), y, weights, exposure, groups)
         bar = Progress(f"fitting {type(self).__name__}", quiet=5)
         rows = rows.without_copies()
-        self._take(fit_tariff(rows, bar), rows.schema, rows.classes, TrainingDomain.of(rows))
+        model = fit_tariff(rows, bar)
+        with self._refitting() as draft:
+            draft._take(model, rows.schema, rows.classes, TrainingDomain.of(rows))
         bar.finish()
 
-    def fit_transform(self, X: Any, y: Any = None, **beside: Any) -> Any:
+    def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
         """Fit, and return each column's share of each training row. It takes what `fit` does."""
-        return self.fit(X, y, **beside).transform(X)
+        return self.fit(X, y, **fit_params).transform(X)
 
     @staticmethod
     def of(
@@ -53,78 +65,114 @@ class Additive(Method):
     ) -> "Additive":
         """The fitted estimator that holds this model."""
         dates = {schema.keys[j]: order for j, order in schema.dates} or None
-        options: Any = {"categorical": schema.label_keys, "dates": dates}
-        fitted: Additive = (
-            AdditiveRegressor(model.loss, **options)
-            if classes is None
-            else AdditiveClassifier(**options)
-        )
-        fitted._take(model, schema, classes, domain)
+        fitted: Additive
+        if classes is None:
+            fitted = AdditiveRegressor(model.loss, schema.label_keys, dates)
+        else:
+            fitted = AdditiveClassifier(schema.label_keys, dates)
+        with fitted._refitting() as draft:
+            draft._take(model, schema, classes, domain)
         return fitted
 
     def _take(
         self, model: AdditiveModel, schema: Schema, classes: Array | None, domain: TrainingDomain
     ) -> None:
+        """Set the attributes that follow from a model, whether fitted, loaded or unpickled."""
         outputs = 1 if classes is None or len(classes) == 2 else len(classes)
-        losses = list(KINDS) if classes is None else ["log"]
-        found = len(model.columns), len(model.intercept), model.loss in losses
-        if found != (len(schema.keys), outputs, True):
-            raise ValueError("the additive model and the table do not agree")
-        with self._refitting() as draft:
-            draft.model_, draft._schema, draft._domain = model, schema, domain
-            if classes is not None:
-                draft.classes_ = classes  # type: ignore[attr-defined]
-            draft.intercept_ = model.intercept if outputs > 1 else float(model.intercept[0])
-            base = model.mean(model.intercept[None])[0]
-            draft.base_ = float(base) if classes is None else base
-            draft.deviations_ = {
-                key: np.array(column.deviations) if outputs > 1 else column.deviations[0]
-                for key, column in zip(schema.keys, model.columns, strict=True)
-                if column.deviations
-            }
-            tables = []
-            for c, j in enumerate(schema.labels):
-                column = model.columns[j]
-                effects = column.effects(schema.days_of(c))
-                tables.append(quantify(schema, c, effects, column.tables[0][-1]))
-            draft.quantifications_ = by_name(tables)
+        losses = list(REGRESSION_LOSSES) if classes is None else [CrossEntropy.name]
+        agree("the additive model and the table", len(model.columns), len(schema.keys))
+        agree("the additive model and the target", model.intercept.shape, (outputs,))
+        agree("the additive model and its loss", model.loss in losses)
+        self.model_ = model
+        self._schema = schema
+        self._domain = domain
+        if classes is not None:
+            self.classes_ = classes
+        self.intercept_ = model.intercept if outputs > 1 else float(model.intercept[0])
+        base = model.mean(model.intercept[None])[0]
+        self.base_ = float(base) if classes is None else base
+        self.noise_ = model.noise
+        self.deviations_ = {
+            key: np.array(each) if outputs > 1 else each[0]
+            for key, each in deviations(model, schema.keys).items()
+        }
+        tables = []
+        for c, j in enumerate(schema.labels):
+            column = model.columns[j]
+            effects = column.effects(schema.days_of(c))
+            tables.append(quantify(schema, c, effects, column.tables[0][-1]))
+        self.quantifications_ = by_name(tables)
 
-    def _predict(self, X: Any) -> Array:
-        self._require_fit()
-        return self.model_.mean(self.model_.link(self._domain.read(self._schema, X)))
+    def _describe(self) -> Content:
+        return {
+            "format": FORMAT,
+            "version": VERSION,
+            "method": "additive",
+            "columns": describe_schema(self._schema),
+            "classes": self._classes,
+            "additive": self.model_.plain(),
+            "domain": asdict(self._domain),
+        }
+
+    def _rebuild(self, content: Content) -> None:
+        content = storage.upgraded(content)
+        schema = rebuild_schema(content["columns"])
+        model = AdditiveModel.from_plain(content["additive"], *shape_of(schema))
+        domain = TrainingDomain(**content["domain"])
+        agree("the labels and their notes", len(domain.unseen), len(schema.labels))
+        self._take(model, schema, content["classes"], domain)
+
+    @property
+    def _classes(self) -> Array | None:
+        return getattr(self, "classes_", None)
+
+    @property
+    def _loss(self) -> type[Likelihood]:
+        return REGRESSION_LOSSES.get(self.model_.loss, CrossEntropy)
+
+    def _mean(self, x: Mixed) -> Array:
+        predictions = self.model_.predict(x)
+        return predictions[:, None] if self._classes is None else predictions
 
     def _transform(self, X: Any) -> Array:
         x = self._schema.read(X)
         return np.hstack([column.share(x) for column in self.model_.columns])
 
     def _names_out(self, names: list[str]) -> list[str]:
-        classes = getattr(self, "classes_", [])
-        return (
-            [f"{name}_{each}" for name in names for each in classes] if len(classes) > 2 else names
-        )
+        if len(self.model_.intercept) == 1:
+            return names
+        return [f"{name}_{each}" for name in names for each in self.classes_]
 
     def effects(self, column: Key, reference: Any = None, level: float = 0.9) -> Effects:
-        """What each category, or each value of a number, is worth, with 90% bounds.
+        """What each category, or each value of a number, is worth, with bounds at this level.
 
         Effects are against the column's average, or against the category or value `reference`.
         With a link they are factors: on the mean, or on the odds of each class.
         """
         self._require_fit()
-        j, classes = position_in(self._schema, column), getattr(self, "classes_", None)
-        return tariff_effects(self.model_, self._schema, classes, j, reference, level)
+        j = position_in(self._schema, column)
+        return tariff_effects(self.model_, self._schema, self._classes, j, reference, level)
 
     def averaged_effects(
         self, X: Any, column: Key, sample_weight: Any = None, level: float = 0.9
     ) -> Effects:
-        """As LEE's `effects`, to set beside them: for classes, differences in probability."""
+        """As LEE's `effects`, to compare with them: for classes, differences in probability."""
         self._require_fit()
-        j, classes = position_in(self._schema, column), getattr(self, "classes_", None)
+        j = position_in(self._schema, column)
         k = self.model_.columns[j].terms[0].size
         x = rows_to_average(*read_rows(self._schema, X, sample_weight), k)
-        return averaged_effects(self.model_, self._schema, classes, j, x, level)
+        return averaged_effects(self.model_, self._schema, self._classes, j, x, level)
+
+    def summary(self) -> Summary:
+        """Each tau and the noise, their shares of the variance, and each number's slope.
+
+        It prints as tables. `summary().tables` holds them as dicts of columns.
+        """
+        self._require_fit()
+        return summary(type(self).__name__, self.model_, self._schema.keys, self._classes)
 
 
-class AdditiveRegressor(Additive):
+class AdditiveRegressor(Additive, Regressor):
     """MORALS with a prior, or a mixed model: a base, plus one effect for each column.
 
     Parameters
@@ -145,7 +193,11 @@ class AdditiveRegressor(Additive):
     quantifications_ : dict of Quantifications
         Each label column's effects, on the link's scale.
     deviations_ : dict
-        For each column of more than 12 categories, the learned deviation of its effects.
+        For each column of five categories or more, tau: the standard deviation of its effects, on
+        the link's scale. Where `groups` is no column, its tau is under "groups".
+    noise_ : float
+        The standard deviation of the residuals for squared error. Otherwise the square root of the
+        dispersion: 1 for pure Poisson counts, and the coefficient of variation for amounts.
 
     Examples
     --------
@@ -155,10 +207,10 @@ class AdditiveRegressor(Additive):
     (7.0, [0.0, 10.0])
     """
 
-    _role = "regressor"
-
     def __init__(self, loss: str = "squared", categorical: Any = None, dates: Any = None) -> None:
-        self.loss, self.categorical, self.dates = loss, categorical, dates
+        self.loss = loss
+        self.categorical = categorical
+        self.dates = dates
 
     def fit(
         self,
@@ -171,26 +223,14 @@ class AdditiveRegressor(Additive):
         """Learn from the table X and the target y. A fit that fails changes nothing.
 
         Weights and exposure are as for LEE. Rows with the same label in `groups` share an effect,
-        which widens the bounds, and which a prediction leaves out.
+        which widens the bounds. A prediction is for a new group: the mean over all groups.
         """
-        one_of("loss", self.loss, tuple(KINDS))
-        self._learn(X, y, sample_weight, exposure, groups, self.loss)
+        one_of("loss", self.loss, tuple(REGRESSION_LOSSES))
+        self._learn(REGRESSION_LOSSES[self.loss], X, y, sample_weight, exposure, groups)
         return self
 
-    def predict(self, X: Any, exposure: Any = None) -> Array:
-        """The predictions. With no `exposure`, a log link predicts the rate."""
-        mean = self._predict(X)
-        offset = read_offset(KINDS[self.model_.loss], exposure, len(mean))
-        return mean if offset is None else mean * np.exp(offset)
 
-    def score(self, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None) -> float:
-        """R² on these rows, whatever the loss."""
-        predicted = self.predict(X, exposure)
-        weights = read_weights(sample_weight, len(predicted))
-        return r_squared(number_target(y, len(predicted)), predicted, weights)
-
-
-class AdditiveClassifier(Additive):
+class AdditiveClassifier(Additive, Classifier):
     """The additive model of log odds. It has the options of `AdditiveRegressor`, but for `loss`.
 
     Of two classes it models the second. With more it is a multinomial logit: each class has a sum
@@ -201,7 +241,7 @@ class AdditiveClassifier(Additive):
     classes_ : array
         The classes, in the order of `predict_proba`'s columns.
     base_ : array
-        Their probabilities, for a row with every effect at its average.
+        Their probabilities, for a row with every effect at its average, and in a typical group.
 
     Examples
     --------
@@ -210,11 +250,9 @@ class AdditiveClassifier(Additive):
     ['barks']
     """
 
-    _role = "classifier"
-    classes_: Array
-
     def __init__(self, categorical: Any = None, dates: Any = None) -> None:
-        self.categorical, self.dates = categorical, dates
+        self.categorical = categorical
+        self.dates = dates
 
     def fit(
         self,
@@ -225,19 +263,5 @@ class AdditiveClassifier(Additive):
         groups: Any = None,
     ) -> "AdditiveClassifier":
         """Learn from the table X and the classes y, which take no exposure."""
-        self._learn(X, y, sample_weight, exposure, groups, "log")
+        self._learn(CrossEntropy, X, y, sample_weight, exposure, groups)
         return self
-
-    def predict_proba(self, X: Any) -> Array:
-        """The probability of each class, (n, classes)."""
-        return self._predict(X)
-
-    def predict(self, X: Any) -> Array:
-        """The likeliest class of each row."""
-        likeliest = self.predict_proba(X).argmax(axis=1)
-        return self.classes_[likeliest]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """The share of these rows that are classed correctly."""
-        probabilities = self.predict_proba(X)
-        return accuracy(self.classes_, probabilities, y, sample_weight)

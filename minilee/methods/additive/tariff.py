@@ -1,96 +1,252 @@
-"""From a table's rows to a AdditiveModel: lay out G, fit each output, and centre its effects."""
+"""From a table's rows to an AdditiveModel: lay out G, fit each output, and centre its effects."""
 
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
-from ...core import Mixed
+from ...core import Gamma, Mixed
 from ...core.arrays import Array, Codes
 from ...core.target import Target
+from ...tables.calendar import YEAR
+from ...tables.scaling import Scale
+from ...tables.schema import Schema
 from ...util.parallel import checkpoint
 from ..common.effects import mean_of
+from ..common.ramps import knots_of
 from ..common.supervised import Sample
+from ..common.trend import checkpoints, steady_slopes
 from .classes import fit_in_turns
 from .design import Block, DesignMatrix
 from .fitted import AdditiveModel, ColumnEffects
 from .fitting import Fit
-from .outputs import Outputs
-from .posterior import Posterior
-from .terms import Places, Term, number_term, terms_by_column
+from .knots import interpolation_errors
+from .outputs import outputs_for
+from .posterior import FEW_CATEGORIES, Posterior, Spread
+from .terms import FEWEST_CATEGORIES, TWO_YEARS, Places, Term, terms_by_column
+from .unknown import effects_for, mean_effect, probabilities, stand_ins
 
 ROUGH = 0.05  # a rise in the log likelihood, for each term, that a variance model can do without
+VARIANCE_RAMPS = 4  # the size of errors is too noisy to show more bends
+
+Columns = list[tuple[ColumnEffects, list[Block]]]  # each with a block of G for each of its terms
 
 
 def fit_tariff(rows: Sample, report: Callable[[float], None]) -> AdditiveModel:
     """`report` hears the share that is done."""
-    x, y = rows.x, rows.y
-    terms, design = terms_by_column(rows.schema, x), DesignMatrix(len(x))
-    blocks = [[design.add(t.places(x), t.size, *t.basis()) for t in each] for each in terms]
+    x = rows.x
+    design = DesignMatrix(len(x))
+    columns: Columns = []
+    for terms in terms_by_column(rows.schema, x):
+        blocks = [design.add(term.places(x), term.size, *term.basis()) for term in terms]
+        columns.append((ColumnEffects(terms, []), blocks))
     groups = _add_groups(design, x, rows.groups)
+    volumes = _count_rows(rows, design, columns)
+
+    # The fit works on a standardised target. `unit` leads back to the target's own units.
+    scale = rows.y_scale
+    unit = 1.0 if rows.kind.multiplies else float(scale.deviation)
+    fits, c = _fit_outputs(rows, design, columns, unit, report)
+    intercept = np.array([fit.outputs.constant for fit in fits]) + c[0]
+    for column, blocks in columns:
+        for block in blocks:
+            effects = block.table(c[block.at])
+            mean = mean_of(effects, block.shares)
+            column.tables.append(unit * (effects - mean))
+            intercept += mean
+        if blocks[0].is_random:
+            column.deviations = [unit * fit.deviation(blocks[0]) for fit in fits]
+        column.onward = _onward_slope(column)
+        if column.terms[0].part == "number":
+            column.slope = _slope(column, blocks[0], x, volumes)
+
+    model = AdditiveModel(rows.kind.name, intercept, [column for column, _ in columns])
+    if groups is not None:
+        model.group_deviations = [unit * fit.deviation(groups) for fit in fits]
+        _average_over_groups(model, groups, fits, c)
+    for column, blocks in columns:
+        column.tables = [np.pad(table, [(0, 1), (0, 0)]) for table in column.tables]
+        if column.terms[0].part == "label":
+            _average_over_labels(model, column, blocks[0], fits, c)
+    if rows.kind.multiplies:
+        model.intercept += np.log(scale.deviation)
+    else:
+        model.intercept = scale.undo(model.intercept)
+
+    dispersion = fits[0].noise()
+    link_noise = fits[0].outputs.link_noise(dispersion)
+    if len(fits) > 1:  # the noise of two classes' log odds is that of two sums
+        link_noise /= 2
+    model.noise = dispersion**0.5 * float(scale.deviation) ** (1 - rows.kind.power / 2)
+    model.link_noise = unit * link_noise**0.5
+    return model
+
+
+def _add_groups(design: DesignMatrix, x: Mixed, groups: Codes | None) -> Block | None:
+    """Groups are one more column with a learned prior, unless a label column already is them."""
+    if groups is None:
+        return None
+    k = int(groups.max()) + 1
+    if k == len(groups):  # the effects of groups of one row cannot be told from the noise
+        return None
+    for codes in x.codes.T:
+        if codes.max() + 1 == k == len(np.unique(codes.astype(np.int64) * k + groups)):
+            return None
+    return design.add(Places(groups), k, None, np.full(k, True))
+
+
+def _count_rows(rows: Sample, design: DesignMatrix, columns: Columns) -> Array:
+    """Return each row's weight in every average: its weight, times any exposure."""
+    y = rows.y
+    weights = np.broadcast_to(1.0, len(y)) if y.weights is None else y.weights
+    volumes = weights if y.offset is None else weights * np.exp(y.offset)
+    for block in design.blocks:
+        block.shares = block.places.counts(volumes, block.k) / volumes.sum()
+    per_weight = rows.total / weights.sum()  # the user's rows for each unit of weight here
+    for column, (block, *_) in columns:
+        if column.terms[0].part == "number":
+            column.counts = block.places.counts(weights, block.k) * per_weight
+        if y.offset is not None:
+            column.exposure = block.shares * volumes.sum() * per_weight
+    return volumes
+
+
+def _fit_outputs(
+    rows: Sample,
+    design: DesignMatrix,
+    columns: Columns,
+    unit: float,
+    report: Callable[[float], None],
+) -> tuple[list[Fit], Array]:
+    """Each output's fit, and the coefficients, (q, outputs). The columns get their spreads."""
     if rows.classes is None:
-        targets = [y.values]
+        targets = [rows.y.values]
     else:
         classes = [1] if len(rows.classes) == 2 else range(len(rows.classes))
-        targets = [(y.values == each).view(np.int8) for each in classes]
-    columns = [ColumnEffects(each, []) for each in terms]
+        targets = [(rows.y.values == each).view(np.int8) for each in classes]
+    firsts = [blocks[0] for _, blocks in columns]
+    unshrunk = [block for block in firsts if block.is_random and block.k <= FEW_CATEGORIES]
+    # A larger model has more to gain from a round, and can be less exact.
+    tolerance = 3e-8 * max(design.n, 1000) * len(design.blocks) ** 2
 
-    # Every average is over the rows by their weights, times their exposure if they have one.
-    weights = np.broadcast_to(1.0, len(x)) if y.weights is None else y.weights
-    volume = weights if y.offset is None else weights * np.exp(y.offset)
-    for block in design.blocks:
-        block.shares = block.places.counts(volume, block.k) / volume.sum()
-    for column, (block, *_) in zip(columns, blocks, strict=True):
-        if column.terms[0].part == "number":
-            column.counts = block.places.counts(weights, block.k) * rows.total / len(x)
-        if y.offset is not None:
-            column.exposure = block.shares * volume.mean() * rows.total
-
-    scale, multiplies = rows.y_scale, rows.kind.multiplies
-    unit = 1.0 if multiplies else float(scale.deviation)  # of the link
-    tolerance = 3e-8 * max(len(x), 1000) * len(design.blocks) ** 2
-    fits, coefficients = [], []
+    fits = []
     for output, values in enumerate(targets):
         report(output / len(targets))
-        fits.append(fit := Fit(design, Outputs(replace(y, values=values), rows.kind.name)))
+        outputs = outputs_for(rows.kind, replace(rows.y, values=values))
+        fit = Fit(design, outputs, rows.cases_per_row)
+        for block in unshrunk:
+            fit.off_zero[fit.starts.index(block.at.start)] = _weight_off_zero(block.k)
         for done in fit.rounds(tolerance):
             report((output + 0.8 * done) / len(targets))
-        coefficients.append(fit.c)
-        for column, (block, *_) in zip(columns, blocks, strict=True):
-            if block.learned.all():
-                column.deviations.append(unit * fit.deviation(block))
-        posterior = Posterior(fit, 15 * tolerance)
-        for column, (block, *more) in zip(columns, blocks, strict=True):
-            days: Any = rows.schema.days_of(column.terms[0].column) if more else None
-            calendar = [(b, t.places_of(days)) for b, t in zip(more, column.terms[1:], strict=True)]
-            column.spreads.append(replace(posterior.of(block, calendar), unit=unit))
-    if len(fits) > 1:
-        fit_in_turns(fits, 15 * tolerance)
-        coefficients = [fit.c for fit in fits]
-
-    c = np.column_stack(coefficients)
-    intercept = np.array([fit.outputs.constant for fit in fits]) + c[0]
-    if groups is not None:  # a prediction is for a new group, and so averages over them
-        mean = mean_of(np.exp(c[groups.at]) if multiplies else c[groups.at], groups.shares)
-        intercept += np.log(mean) if multiplies else mean
-    for column, its_blocks in zip(columns, blocks, strict=True):
-        for block in its_blocks:
-            table, mean = _centred(block, c)
-            column.tables.append(unit * table)
-            intercept += mean
-    intercept = intercept + np.log(scale.deviation) if multiplies else scale.undo(intercept)
-    return AdditiveModel(rows.kind.name, intercept, columns)
+        c = fit.tariff(fit.outputs.link_of_mean())
+        posterior = Posterior(fit, c, unshrunk, 15 * tolerance)
+        for column, blocks in columns:
+            spread = _spread(posterior, c, rows.schema, column.terms, blocks)
+            column.spreads.append(replace(spread, unit=unit))
+        fits.append(fit)
+    if len(fits) == 1:
+        return fits, c[:, None]
+    return fits, np.column_stack(fit_in_turns(fits, 15 * tolerance))
 
 
-def _centred(block: Block, c: Array) -> tuple[Array, Array]:
-    """A term's table of effects that average 0, and what that took from them.
+def _weight_off_zero(k: int) -> float:
+    """With few categories, REML often puts tau at 0, and so erases the column.
 
-    An unseen label, in a last row, gets the mean of a learned prior, or else the average.
+    The prior against that has its full weight for the fewest categories that are shrunk. It fades
+    as they grow in number, so that predictions never jump, and those of a long column are REML's.
     """
-    effects = block.table(c[block.at])
-    mean = mean_of(effects, block.shares)
-    return np.vstack([effects - mean, -mean if block.learned.all() else 0 * mean]), mean
+    return float(np.interp(k, [FEWEST_CATEGORIES, FEW_CATEGORIES + 1], [1, 0]))
+
+
+def _spread(
+    posterior: Posterior, c: Array, schema: Schema, terms: list[Term], blocks: list[Block]
+) -> Spread:
+    term = terms[0]
+    block = blocks[0]
+    calendar = []
+    days = schema.days_of(term.column) if term.part == "label" else None
+    if days is not None:
+        calendar = [(b, t.places_of(days)) for b, t in zip(blocks[1:], terms[1:], strict=True)]
+    spread = posterior.of(block, calendar)
+    if block.places.fractions is not None:  # there are rows between the knots
+        line, knots = term.line()
+        effects = block.table(c[block.at, None])[line, 0]
+        spread.own[line] += interpolation_errors(knots, effects) ** 2
+    return spread
+
+
+def _onward_slope(column: ColumnEffects) -> Array | None:
+    """Beyond its knots, a number's line or a date's trend goes on if it has been steady."""
+    for term, table in zip(column.terms, column.tables, strict=True):
+        if term.part == "number":
+            line, knots = term.line()
+            is_trend = term is not column.terms[0]
+            if len(knots) == 1 or (is_trend and np.ptp(knots) < TWO_YEARS * YEAR):
+                return None
+            points = checkpoints(knots[0], knots[-1])
+            levels = np.column_stack([np.interp(points, knots, each) for each in table[line].T])
+            return steady_slopes(points, levels)
+    return None
+
+
+def _slope(column: ColumnEffects, block: Block, x: Mixed, volumes: Array) -> Array | None:
+    """The least-squares slope of the rows' effects on a number, and its standard error.
+
+    It is a weighted sum of the number's table. Gaps and separate values take no part.
+    """
+    term = column.terms[0]
+    assert term.knots is not None
+    _, knots = term.line()
+    if len(knots) == 1:
+        return None
+    values = x.numbers[:, term.column]
+    on_line = (knots[0] <= values) & (values <= knots[-1])
+    on_line &= ~np.isin(values, term.knots[term.separate])
+    if term.flag is not None:
+        on_line &= x.numbers[:, term.flag] == 0
+    weights = volumes * on_line
+    scale = Scale.of(knots)
+    centred = scale.apply(values.clip(knots[0], knots[-1]))
+    centred -= np.average(centred, weights=weights)
+    by_knot = block.places.counts(weights * centred, block.k) / np.sum(weights * centred**2)
+    errors = [spread.standard_error(by_knot) for spread in column.spreads]
+    return np.array([mean_of(column.tables[0], by_knot), errors]) / scale.deviation
+
+
+def _average_over_groups(model: AdditiveModel, block: Block, fits: list[Fit], c: Array) -> None:
+    """A prediction is for a new group. For classes, the intercept is that of a typical group."""
+    if model.loss != "log":
+        model.intercept += mean_effect(model.loss != "squared", c[block.at], block.shares)
+        return
+    model.intercept += mean_of(c[block.at], block.shares)
+    model.group_stand_ins = stand_ins(model.intercept, *_posterior(block, fits, c), block.shares)
+
+
+def _average_over_labels(
+    model: AdditiveModel, column: ColumnEffects, block: Block, fits: list[Fit], c: Array
+) -> None:
+    """Fill the last row of a label column's table: the effect of an unseen label."""
+    table = column.tables[0]
+    # Under a prior, a new label is one more draw from it, and each label counts once.
+    shares = np.full(block.k, 1 / block.k) if block.is_random else block.shares
+    if model.loss != "log":
+        table[-1] = mean_effect(model.loss != "squared", table[:-1], shares)
+        return
+    base = model.intercept
+    means, deviations = _posterior(block, fits, c)
+    found = stand_ins(base, means, deviations, shares)
+    table[-1] = effects_for(probabilities(base + found).mean(axis=0, keepdims=True), base)
+    # Shuffled, the stand-ins of different columns are paired at random.
+    column.stand_ins = np.random.default_rng(block.at.start).permutation(found) - table[-1]
+    if block.is_random:
+        column.posterior = np.array([means - table[:-1], deviations], np.float32)
+
+
+def _posterior(block: Block, fits: list[Fit], c: Array) -> tuple[Array, Array]:
+    """The means of a block's effects, centred as its table is, and their standard deviations."""
+    means = np.column_stack([fit.c[block.at] for fit in fits])
+    variances = np.column_stack([fit.v[block.at] for fit in fits])
+    return means - mean_of(c[block.at], block.shares), np.sqrt(variances)
 
 
 def fit_variance(x: Mixed, y: Target, sizes: list[int]) -> AdditiveModel:
@@ -99,32 +255,24 @@ def fit_variance(x: Mixed, y: Target, sizes: list[int]) -> AdditiveModel:
     Every prior is learned, so the model is constant where the noise is. `sizes` are the label
     columns' numbers of categories. One that these rows lack has no effect.
     """
-    design, columns, present = DesignMatrix(len(x)), [], []
+    design = DesignMatrix(len(x))
+    columns = []
+    present = []  # the rows of each table that get an effect
     for c, k in enumerate(sizes):
         found, codes = np.unique(x.codes[:, c], return_inverse=True)
         design.add(Places(codes), len(found), None, np.full(len(found), True))
         columns.append(ColumnEffects([Term("label", c, k)], [np.zeros((k + 1, 1))]))
         present.append(found)
-    for c in range(x.numbers.shape[1]):
-        term = number_term(x, c, most=4)
+    for c, values in enumerate(x.numbers.T):
+        knots = knots_of(values, VARIANCE_RAMPS)
+        term = Term("number", c, len(knots), knots)
         basis, learned = term.basis()
         design.add(term.places(x), term.size, basis, np.ones_like(learned))
         columns.append(ColumnEffects([term], [np.zeros((term.size + 1, 1))]))
         present.append(np.arange(term.size))
-    fit = Fit(design, Outputs(y, "gamma"))
+    fit = Fit(design, outputs_for(Gamma, y))
     for _ in fit.rounds(ROUGH * len(design.blocks)):
         checkpoint()
     for column, rows, block in zip(columns, present, design.blocks[1:], strict=True):
         column.tables[0][rows] = block.table(fit.c[block.at, None])
     return AdditiveModel("gamma", np.array([fit.outputs.constant + fit.c[0]]), columns)
-
-
-def _add_groups(design: DesignMatrix, x: Mixed, groups: Codes | None) -> Block | None:
-    """Groups are one more column with a learned prior, unless a label column already is them."""
-    if groups is None:
-        return None
-    k = int(groups.max()) + 1
-    for codes in x.codes.T:
-        if codes.max() + 1 == k == len(np.unique(codes.astype(np.int64) * k + groups)):
-            return None
-    return design.add(Places(groups), k, None, np.full(k, True))

@@ -4,7 +4,7 @@ A label's place is its category. A number's lies between two knots, so its effec
 """
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -15,12 +15,16 @@ from ...tables import calendar
 from ...tables.scaling import Scale
 from ...tables.schema import Schema
 from ...util.parallel import checkpoint
-from ..common.ramps import knots_of, ramps, ramps_climbed
+from ..common.ramps import ramps, ramps_climbed
+from .knots import choose_knots
 
-FEW = 12  # so few categories cannot tell the deviation of their effects
-FEWEST_RAMPS, MOST_RAMPS, ROWS_PER_RAMP = 6, 20, 200
+FEWEST_CATEGORIES = 5  # to learn the deviation of their effects: the usual advice for mixed models
+# In years. A season needs about one. Only a second can tell it from a trend that bends.
+ONE_YEAR = 0.9
+TWO_YEARS = 1.9
 CYCLES = {"season": calendar.place_in_year, "time of day": calendar.time_of_day}
-CYCLE_KNOTS, WAVES = np.linspace(0, 1, 49), 8
+CYCLE_KNOTS = np.linspace(0, 1, 49)
+WAVES = 8  # in a cycle. The shortest is about six weeks of a year, or three hours of a day
 DAYS = {  # each with its number of categories
     "weekday": (calendar.weekday, 7),
     "day of the month": (calendar.day_of_month, 31),
@@ -56,9 +60,9 @@ class Places:
 
     def entries(self) -> list[tuple[int, Any]]:
         """What is not 0 in each row of G: how far it stands after the row's code, and its value."""
-        return (
-            [(0, 1.0)] if self.fractions is None else [(0, 1 - self.fractions), (1, self.fractions)]
-        )
+        if self.fractions is None:
+            return [(0, 1.0)]
+        return [(0, 1 - self.fractions), (1, self.fractions)]
 
     def counts(self, weights: Array, k: int) -> Array:
         """G.T @ weights. A row between two knots is shared between them."""
@@ -78,6 +82,7 @@ class Term:
     size: int  # the rows of its table
     knots: Array | None = None
     flag: int | None = None  # the column that flags a number's gaps. They take the last row
+    separate: list[int] = field(default_factory=list)  # knots with an effect of their own
 
     def places(self, x: Mixed) -> Places:
         if self.part == "label":
@@ -89,12 +94,12 @@ class Term:
         if self.part in DAYS:
             return Places(DAYS[self.part][0](values).astype(np.uint8))
         assert self.knots is not None
-        place = ramps_climbed(
-            CYCLES[self.part](values) if self.part in CYCLES else values, self.knots
-        )
+        if self.part in CYCLES:
+            values = CYCLES[self.part](values)
+        place = ramps_climbed(values, self.knots)
         if gaps is not None:
             place[gaps] = self.size - 1
-        if not np.any(place % 1):  # every row is on a knot
+        if np.array_equal(place, np.floor(place)):  # every row is on a knot
             return Places(place.astype(np.uint8))
         codes = np.minimum(place, self.size - 2).astype(np.uint8)
         return Places(codes, place - codes)
@@ -102,7 +107,13 @@ class Term:
     def values(self) -> list[Any]:
         """What each row of a number's table stands for."""
         assert self.knots is not None
-        return self.knots.tolist() + [None] * (self.flag is not None)
+        return self.knots.tolist() if self.flag is None else [*self.knots.tolist(), None]
+
+    def line(self) -> tuple[Codes, Array]:
+        """The knots that a number's line joins: their rows in the table, and their values."""
+        assert self.knots is not None
+        rows = np.delete(np.arange(len(self.knots)), self.separate)
+        return rows, self.knots[rows]
 
     def suits(self, sizes: list[int], width: int) -> bool:
         """Whether it can read rows with label columns of these sizes, and `width` numbers."""
@@ -113,7 +124,8 @@ class Term:
         if self.knots is None:
             return self.part in DAYS and self.size == DAYS[self.part][1]
         rising = bool(np.all(self.knots[1:] > self.knots[:-1]))
-        return rising and self.size == len(self.knots) + (self.flag is not None)
+        has_line = set(self.separate) < set(range(len(self.knots)))
+        return rising and has_line and self.size == len(self.values())
 
     def basis(self) -> tuple[Array | None, Array]:
         """table = basis @ coefficients, and which coefficients have a learned prior.
@@ -121,39 +133,46 @@ class Term:
         Categories need no basis: each has a coefficient of its own.
         """
         if self.knots is None:
-            return None, np.full(self.size, self.part != "label" or self.size > FEW)
+            is_learned = self.part != "label" or self.size >= FEWEST_CATEGORIES
+            return None, np.full(self.size, is_learned)
         if self.part in CYCLES:
             per_cycle = np.arange(1, WAVES + 1)
             angles = 2 * np.pi * self.knots[:, None] * per_cycle
             waves = np.hstack([np.sin(angles) / per_cycle, np.cos(angles) / per_cycle])
             return waves, np.full(2 * WAVES, True)
-        line = Scale.of(self.knots).apply(self.knots)
-        bends = ramps(self.knots, self.knots) if len(line) > 2 else np.empty((len(line), 0))
-        basis = np.column_stack([line, bends - bends.mean(axis=0)])
-        learned = np.arange(basis.shape[1]) > 0
-        if self.flag is not None:
-            basis, learned = np.pad(basis, (0, 1)), np.append(learned, False)
-            basis[-1, -1] = 1
+
+        # A number has a straight line, a ramp between each two knots, and any separate effects.
+        rows, knots = self.line()
+        n_ramps = len(knots) - 1 if len(knots) > 2 else 0  # a single ramp is the line itself
+        curve = np.zeros((self.size, 1 + n_ramps))
+        curve[: len(self.knots), 0] = Scale.of(knots).apply(self.knots.clip(knots[0], knots[-1]))
+        if n_ramps:
+            bends = ramps(self.knots, knots)
+            curve[: len(self.knots), 1:] = bends - bends.mean(axis=0)
+        basis = np.hstack([curve, np.delete(np.eye(self.size), rows, axis=1)])
+        learned = np.full(basis.shape[1], False)
+        learned[1 : 1 + n_ramps] = True
         return basis, learned
 
 
-def number_term(x: Mixed, column: int, flag: int | None = None, most: int = MOST_RAMPS) -> Term:
+def number_term(x: Mixed, column: int, flag: int | None = None) -> Term:
     values = x.numbers[:, column]
-    known = values if flag is None or x.numbers[:, flag].all() else values[x.numbers[:, flag] == 0]
-    knots = knots_of(known, min(max(len(known) // ROWS_PER_RAMP, FEWEST_RAMPS), most))
-    return Term("number", column, len(knots) + (flag is not None), knots, flag)
+    if flag is not None and not x.numbers[:, flag].all():
+        values = values[x.numbers[:, flag] == 0]
+    knots, separate = choose_knots(values)
+    size = len(knots) if flag is None else len(knots) + 1
+    return Term("number", column, size, knots, flag, separate)
 
 
 def calendar_terms(x: Mixed, column: int) -> list[Term]:
-    """The trend, and each part of the calendar that varies.
-
-    A season needs about a year of rows. Only a second year can tell it from a trend that bends.
-    """
-    days, terms = np.unique(x.numbers[:, column]), [number_term(x, column)]
+    """The trend, and then each part of the calendar that varies."""
+    days = np.unique(x.numbers[:, column])
     years = np.ptp(days) / calendar.YEAR
-    if 0.9 <= years < 1.9:
+    if ONE_YEAR <= years < TWO_YEARS:
         terms = [Term("number", column, 2, days[[0, -1]])]
-    if years >= 0.9:
+    else:
+        terms = [number_term(x, column)]
+    if years >= ONE_YEAR:
         terms.append(Term("season", column, len(CYCLE_KNOTS), CYCLE_KNOTS))
     if np.ptp(calendar.time_of_day(days)):
         terms.append(Term("time of day", column, len(CYCLE_KNOTS), CYCLE_KNOTS))

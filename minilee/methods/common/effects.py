@@ -15,9 +15,9 @@ from ...tables.warning import collected
 from ...tables.weights import read_weights
 from .tabular import Tabular
 
-Z_90 = 1.6449  # deviations on each side of a normal's mean that hold 90% of it
 PASSES = 100_000  # the rows to average over get fewer as k grows, to keep k times them near this
-FEWEST, MOST = 16, 1000
+FEWEST_ROWS = 16
+MOST_ROWS = 1000
 
 
 @dataclass(repr=False)
@@ -30,7 +30,7 @@ class Effects(Tabular):
         The k categories, and their training rows (or the sum of their weights). For a column of
         numbers, rising values of it, and the rows around each. None, for gaps, comes last.
     values, low, high : arrays (k,), or (k, classes)
-        Each effect, with bounds that hold it at the level that was asked for: by default, 90%.
+        Each effect, with its bounds.
     is_factor : bool
         Whether an effect is a factor around 1: on the mean with a log link, and on a class's odds
         in the additive model. Otherwise it is a difference around 0, in the target's units or in
@@ -39,6 +39,8 @@ class Effects(Tabular):
         Each category's total in training. The average is then weighted by it.
     is_curve : bool
         Whether the column holds numbers.
+    level : float
+        How often the bounds should hold the true effect.
     """
 
     name: Key
@@ -51,6 +53,7 @@ class Effects(Tabular):
     classes: Array | None
     exposure: Array | None = None
     is_curve: bool = False
+    level: float = 0.9
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -121,5 +124,5 @@ def read_rows(schema: Schema, X: Any, sample_weight: Any) -> tuple[Mixed, Array 
 
 def rows_to_average(x: Mixed, weights: Array | None, k: int) -> Mixed:
     """A sample of the rows, to be set to each of k values."""
-    size = int(np.clip(PASSES // k, FEWEST, MOST))
+    size = int(np.clip(PASSES // k, FEWEST_ROWS, MOST_ROWS))
     return x[drawn(len(x), weights, size, np.random.default_rng(0))]

@@ -41,7 +41,7 @@ class Tabular:
         shown = range(k) if k <= SHOWN else [*range(SHOWN // 2), *range(k - SHOWN // 2, k)]
         largest = np.abs(values).max(initial=0)
         form = ".4f" if largest == 0 or 0.01 <= largest < 1e7 else ".3e"
-        digits = 2 * bool(np.any(self.counts % 1))  # sums of weights
+        digits = 2 if np.any(self.counts % 1) else 0  # they may be sums of weights
         cells = [[*self._label_cells(None), *map(display, heads)]]
         for h in shown:
             row = [format(value + 0.0, form) for value in values[h]]
