@@ -7,6 +7,7 @@ import numpy as np
 from ...core.arrays import Array
 from ...tables.containers import Key, as_table
 from ...tables.warning import warn
+from ...tables.weights import without_absent
 from ...util.progress import Progress
 from ..common.columnwise import by_name
 from ..common.protocol import generator, one_of, positive_number, whole_number
@@ -100,7 +101,7 @@ class HOMALS(maps.Map):
         read = WeightedTable(table, self.categorical, (), sample_weight, self.missing)
         schema = read.schema
         if self.categorical is None:
-            diagnostics.warn_of_answers_as_numbers(read.without_absent(table), schema)
+            diagnostics.warn_of_answers_as_numbers(without_absent(table, read.kept), schema)
         diagnostics.warn_of_tick_boxes(read)
         counts = [each.counts for each in schema.categories]
         most = sum(len(each) - 1 for each in counts) + read.x.numbers.shape[1]

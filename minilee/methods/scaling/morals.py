@@ -13,7 +13,7 @@ from ...tables.labels import factorize
 from ...tables.scaling import Scale
 from ...tables.targets import number_target, target_column
 from ...tables.warning import warn
-from ...tables.weights import read_weights
+from ...tables.weights import read_weights, without_absent
 from ...util.progress import Progress
 from ..common.columnwise import Columnwise, assemble, by_name
 from ..common.protocol import generator, one_of, positive_number, r_squared, whole_number
@@ -105,7 +105,7 @@ class MORALS(Weighted, Columnwise):
         weights = read.weights
         response = None
         if not read.kept.all():
-            y = Column(read.without_absent(target_column(y, n).values))
+            y = Column(without_absent(target_column(y, n).values, read.kept))
         if self.response_order is None:
             raw = number_target(y, n, "for ordered classes, pass response_order")[read.kept]
         else:

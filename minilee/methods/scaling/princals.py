@@ -8,6 +8,7 @@ from ...core.arrays import Array
 from ...tables.containers import Key, as_table
 from ...tables.scaling import Scale
 from ...tables.warning import warn
+from ...tables.weights import without_absent
 from ...util.progress import Progress
 from ..common.columnwise import by_name
 from ..common.protocol import generator, one_of, positive_number, whole_number
@@ -111,7 +112,9 @@ class PRINCALS(maps.Map):
         read = OrderedTable(table, self.categorical, self.ordinal, sample_weight, self.missing)
         if self.categorical is None:
             also = ", and name ordered ones in ordinal"
-            diagnostics.warn_of_answers_as_numbers(read.without_absent(table), read.schema, also)
+            diagnostics.warn_of_answers_as_numbers(
+                without_absent(table, read.kept), read.schema, also
+            )
         diagnostics.warn_of_tick_boxes(read)
         varying = components.varying(read)
         maps.check_dimensions(p, varying, read.schema, len(read.x))

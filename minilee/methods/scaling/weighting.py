@@ -11,7 +11,7 @@ from ...tables.containers import Table
 from ...tables.labels import Categories
 from ...tables.scaling import Scale
 from ...tables.schema import Schema
-from ...tables.weights import read_weights
+from ...tables.weights import read_weights, without_absent
 from ..common.protocol import Method, Self
 
 
@@ -56,7 +56,7 @@ class WeightedTable:
         self.missing = missing
         weights = read_weights(weights, len(table))
         self.kept = np.full(len(table), True) if weights is None else weights > 0
-        self.schema, x = Schema.learn(self.without_absent(table), categorical, ordinal)
+        self.schema, x = Schema.learn(without_absent(table, self.kept), categorical, ordinal)
         gaps = _gaps(self.schema, x)
         sets_gaps_aside = missing != "category" and len(gaps) > 0
         if sets_gaps_aside:
@@ -86,12 +86,6 @@ class WeightedTable:
         none = np.full(len(self.x), False)
         columns = [*self.schema.labels, *self.schema.numbers]
         return np.column_stack([self.gaps.get(j, none) for j in columns])
-
-    def without_absent(self, rows: Any) -> Any:
-        """A row of weight 0 may hold anything. Another stands in, so that errors count rightly."""
-        if self.kept.all():
-            return rows
-        return rows[np.where(self.kept, np.arange(len(self.kept)), self.kept.argmax())]
 
     @property
     def size(self) -> int:
