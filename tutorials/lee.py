@@ -70,7 +70,7 @@ class Network:
 
 
 def gradient_error(net, codes, y, step=1e-5):
-    """The largest gap between backpropagation and central differences, over all the weights."""
+    """The largest relative gap between backpropagation and central differences."""
     gaps = []
     for value, gradient in zip(net.parameters, net.gradients(codes, y), strict=True):
         for entry, original in np.ndenumerate(value.copy()):
@@ -79,7 +79,8 @@ def gradient_error(net, codes, y, step=1e-5):
             value[entry] = original - step
             below = net.loss(codes, y)
             value[entry] = original
-            gaps.append(abs((above - below) / (2 * step) - gradient[entry]))
+            measured = (above - below) / (2 * step)
+            gaps.append(abs(measured - gradient[entry]) / np.abs(gradient).max())
     return np.max(gaps)
 
 
@@ -87,15 +88,16 @@ def train(net, codes, y, rng, epochs=20, batch_size=250, rate=0.05):
     """Adam (Kingma and Ba, 2015) on random batches, at a rate that falls to 0."""
     means = [np.zeros_like(value) for value in net.parameters]  # running means of the gradients
     squares = [np.zeros_like(value) for value in net.parameters]  # and of their squares
-    steps = epochs * len(y) // batch_size
-    for step in range(1, steps + 1):
-        rows = rng.integers(len(y), size=batch_size)
+    batches = []
+    for _ in range(epochs):  # an epoch uses every row once, in a new random order
+        batches += np.split(rng.permutation(len(y)), range(batch_size, len(y), batch_size))
+    for step, rows in enumerate(batches, start=1):
         for i, gradient in enumerate(net.gradients(codes[rows], y[rows])):
             means[i] = 0.9 * means[i] + 0.1 * gradient
             squares[i] = 0.999 * squares[i] + 0.001 * gradient**2
             mean = means[i] / (1 - 0.9**step)  # the divisions make up for starting at 0
             size = np.sqrt(squares[i] / (1 - 0.999**step))
-            net.parameters[i] -= rate * (1 - step / steps) * mean / (size + 1e-8)
+            net.parameters[i] -= rate * (1 - step / len(batches)) * mean / (size + 1e-8)
 
 
 def lee(k, hidden, rng, p=2):
@@ -126,7 +128,7 @@ if __name__ == "__main__":
         net = model(200, [8, 3], rng)
         error = gradient_error(net, codes[:50], y[:50])
         assert error < 1e-5, "backpropagation disagrees with central differences"
-        print(f"  largest error in a gradient: {error:.0e}")
+        print(f"  largest relative error in a gradient: {error:.0e}")
         train(net, codes, (y - y.mean()) / y.std(), rng)
         predicted = y.mean() + y.std() * net.forward(test_codes)
         print(f"  test MSE {np.mean((predicted - test_y) ** 2):.2f}; the paper has {published}")

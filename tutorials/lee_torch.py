@@ -38,12 +38,13 @@ class Network(nn.Module):
 def train(net, codes, y, epochs=20, batch_size=250, rate=0.05):
     """Adam on random batches, at a rate that falls to 0."""
     optimizer = torch.optim.Adam(net.parameters())
-    steps = epochs * len(y) // batch_size
-    for step in range(1, steps + 1):
-        rows = torch.randint(len(y), (batch_size,))
+    batches = []
+    for _ in range(epochs):  # an epoch uses every row once, in a new random order
+        batches += torch.randperm(len(y)).split(batch_size)
+    for step, rows in enumerate(batches, start=1):
         optimizer.zero_grad()  # backward adds to the gradients that are already there
         net.loss(codes[rows], y[rows]).backward()
-        optimizer.param_groups[0]["lr"] = rate * (1 - step / steps)
+        optimizer.param_groups[0]["lr"] = rate * (1 - step / len(batches))
         optimizer.step()
 
 

@@ -4,6 +4,7 @@ The tests that need PyTorch are marked slow, and fail without it: install the ex
 """
 
 import ast
+import json
 import re
 import runpy
 import subprocess
@@ -102,11 +103,11 @@ def test_the_two_files_take_the_same_steps_on_the_same_batches(lee):
 
     net, codes, y = random_problem(lee, *SHAPES[0])
     twin = torch_twin(net)
-    settings = {"epochs": 5, "batch_size": 10}
+    settings = {"epochs": 5, "batch_size": 12}
     torch.manual_seed(0)
     load("lee_torch.py").train(twin, torch.from_numpy(codes), torch.from_numpy(y), **settings)
     torch.manual_seed(0)
-    same_rows = SimpleNamespace(integers=lambda n, size: torch.randint(n, (size,)).numpy())
+    same_rows = SimpleNamespace(permutation=lambda n: torch.randperm(n).numpy())
     lee.train(net, codes, y, same_rows, **settings)
     assert_equal(net.parameters, in_our_order(twin, "data"), tolerance=1e-8)
 
@@ -134,6 +135,23 @@ def test_each_file_stands_alone(name, wanted):
         elif isinstance(node, ast.ImportFrom):
             imported.add(node.module)
     assert imported == wanted
+
+
+def test_lesson_13_quotes_the_two_files_as_they_are():
+    lesson = (TUTORIALS / "solutions" / "13_other_names.py").read_text(encoding="utf-8")
+    table = lesson.partition("# | Step | lee.py | lee_torch.py |")[2].partition("\n#\n")[0]
+    for column, name in [(2, "lee.py"), (3, "lee_torch.py")]:
+        cells = [row.split("|")[column] for row in table.strip().splitlines()]
+        quoted = re.findall("`(.+?)`", " ".join(cells))
+        source = (TUTORIALS / name).read_text(encoding="utf-8")
+        assert len(quoted) >= 9 and [code for code in quoted if code not in source] == []
+
+
+def test_lesson_13_was_built_with_pytorch():
+    cells = json.loads((TUTORIALS / "13_other_names.ipynb").read_bytes())["cells"]
+    outputs = [output for cell in cells for output in cell.get("outputs", [])]
+    printed = "".join("".join(output.get("text", "")) for output in outputs)
+    assert "lee_torch.py  test MSE" in printed, "install the extra `pytorch`, and build it again"
 
 
 @pytest.mark.slow

@@ -38,27 +38,45 @@ Exercise(
     slips(
         _softmax,
         {
-            "no truth": "This is the slope of the first term alone. The term -z_y has one too.",
+            "no truth": (
+                "This is the slope of the first term alone. The term -z_y has a slope too."
+            ),
             "own only": "Only the row's own class got a gradient, but every score is in the sum.",
-            "every 1": "You subtracted 1 from every class. The term -z_y holds only the row's own.",
+            "every 1": (
+                "You subtracted 1 from every class. The term -z_y contains only the score of "
+                "the row's own class."
+            ),
             "codes": "You subtracted the class's code. The slope of -z_y is -1 at class y, and 0 "
             "at the others.",
             "columns": "[:, y] takes those columns in every row. For each row's own class, index "
             "with [np.arange(n), y].",
             "powers": "The powers are not yet probabilities. Divide each row by its sum.",
             "no axis": "The maximum and the sum are over the whole array. Take both in each row.",
-            "neither": "Your probabilities add to 1 over the whole array. They should in each row. "
-            "Then subtract each row's largest score, against overflow.",
-            "max": "The maxima have shape (n,), so NumPy lines them up with the columns. "
-            "keepdims=True keeps one for each row.",
-            "no keepdims": "Each row's maximum and sum have shape (n,), so NumPy lines them up "
-            "with the columns. Give both keepdims=True.",
+            "neither": (
+                "Your probabilities add to 1 over the whole array. They should add to 1 in each "
+                "row. Then subtract each row's largest score, to prevent an overflow."
+            ),
+            "max": (
+                "The maxima have shape (n,), so NumPy matches them with the columns, not the "
+                "rows. keepdims=True keeps one for each row."
+            ),
+            "no keepdims": (
+                "Each row's maximum and sum have shape (n,), so NumPy matches them with the "
+                "columns, not the rows. Give both keepdims=True."
+            ),
             "sign": "The sign is reversed. Raising the true class's score lowers the loss.",
             "mean": "You divided by n. The loss is a sum over the rows.",
-            "axis": "Your probabilities add to 1 down each column. They should along each row.",
-            "all": "Your probabilities add to 1 over the whole array. They should in each row.",
-            "keepdims": "The sums have shape (n,), so NumPy lines them up with the columns. "
-            "keepdims=True keeps one for each row.",
+            "axis": (
+                "Your probabilities add to 1 down each column. They should add to 1 along each row."
+            ),
+            "all": (
+                "Your probabilities add to 1 over the whole array. They should add to 1 in each "
+                "row."
+            ),
+            "keepdims": (
+                "The sums have shape (n,), so NumPy matches them with the columns, not the "
+                "rows. keepdims=True keeps one for each row."
+            ),
             "overflow": "The formula is right, but exp overflows. Subtract each row's largest "
             "score first.",
             "one max": "You subtracted the largest score of all, so a row of far smaller ones "
@@ -86,7 +104,7 @@ Exercise(
     _claims,
     lambda z, y, exposure: exposure * np.exp(z) - y,
     {
-        "The exposure is unused. Twice the years give twice the mean.": (
+        "You did not use the exposure. Twice the years give twice the mean.": (
             lambda z, y, u: np.exp(z) - y
         ),
         "The exposure multiplies the rate alone. y is already the count for all those years.": (
@@ -98,7 +116,7 @@ Exercise(
         "The sign is reversed. A mean that is too high has a positive gradient.": (
             lambda z, y, u: y - u * np.exp(z)
         ),
-        "This is the mean, the slope of the first term alone. The term -y z has one too.": (
+        "This is the slope of the first term alone. The term -y z has a slope too.": (
             lambda z, y, u: u * np.exp(z)
         ),
         "The slope of exp(z) is exp(z), with no factor z.": lambda z, y, u: u * z * np.exp(z) - y,

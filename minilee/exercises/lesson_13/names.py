@@ -44,7 +44,10 @@ Exercise(
     slips(
         _mixed,
         {
-            "inverse": "lambda is upside down. More noise s should mean more shrinking.",
+            "inverse": (
+                "lambda is s ** 2 / tau ** 2, and you have its inverse. More noise should give "
+                "more shrinkage."
+            ),
             "roots": "lambda is a ratio of variances. Square s and tau.",
             "row": "NumPy added your list of penalties to every row. np.diag puts it on the "
             "diagonal.",
@@ -98,11 +101,13 @@ Exercise(
     slips(
         _SlipInDot,
         {
-            "own": "Each end got its own row. The slope of a * b in a is b.",
+            "own": (
+                "Each side got its own row as its slope. The slope of a * b with respect to a is b."
+            ),
             "minus": "The film's gradient has a minus sign. That belonged to Distance, with its "
             "a - b.",
             "slope": "This is the slope alone. The chain rule multiplies it by d_out.",
-            "axis": "The two ends are stacked on the first axis. Give np.stack axis=1.",
+            "axis": ("The two gradients are stacked on the first axis. Give np.stack axis=1."),
             "all pairs": "a @ b.T pairs every customer with every film. Multiply entry by entry, "
             "and sum along each row.",
             "no sum": "These are the p products. Add them up along each row.",
@@ -155,7 +160,7 @@ Exercise(
             "itself": "Each word is paired with its own place. Skip that one.",
             "after": "Only the words after each one are there. Those before it count too.",
             "before": "Only the words before each one are there. Those after it count too.",
-            "all": "The window is unused: every word is paired with all the others.",
+            "all": ("You did not use the window: every word is paired with all the others."),
             "set": "A pair that occurs twice was kept once. It is two training rows.",
             "range": "The window ends one place too soon: range(a, b) stops before b.",
             "narrow": "The window is one place too narrow. A word `window` places away counts.",
@@ -209,7 +214,7 @@ Exercise(
         "np.append flattened the table. Use np.vstack.": (
             lambda C, unseen, codes: (np.append(C, unseen), np.where(codes < 0, len(C), codes))
         ),
-        "You took the largest code at hand for the last category. k is the length of C.": (
+        "You took the largest code that occurs for the last category. k is the length of C.": (
             lambda C, unseen, codes: _extended(C, unseen, codes, codes.max() + 1)
         ),
         "Putting the new row first works too, but it renumbers every category. Put it last.": (
