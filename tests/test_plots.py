@@ -207,6 +207,16 @@ def test_a_factor_with_no_bounds_is_still_drawn(ax):
     assert 1e-4 < ax.get_xlim()[0] < 0.5 and 2 < ax.get_xlim()[1] < 1e4
 
 
+def test_effects_say_the_level_of_their_bounds_or_have_none(ax):
+    effects = effects_of([0.5, 2], is_factor=True)
+    effects.level = 0.5
+    assert plots.effects(effects, ax=ax).get_xlabel().endswith("with 50% bounds")
+    effects.low[:] = effects.high[:] = np.nan
+    ax.clear()
+    assert "bounds" not in plots.effects(effects, ax=ax).get_xlabel()
+    assert ax.get_xlim()[0] < 0.5 and ax.get_xlim()[1] > 2
+
+
 def test_a_ladder_marks_the_chosen_length_and_the_constant(ax):
     rungs = {"steps": [60, 180, 550], "losses": [3, 1, 2], "standard_errors": [0.1] * 3}
     held_out = SimpleNamespace(**rungs, chosen=180, constant_loss=9, rows=50, loss_name="log loss")

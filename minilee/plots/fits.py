@@ -16,7 +16,8 @@ CLASSES_SHOWN = 4
 
 def learning_curves(history: Any, *, ax: "Axes | None" = None) -> "Axes":
     """The loss by epoch or sweep: of a `history_`, a list like `losses_`, or a dict of them."""
-    ax, lines, names = axes_for(ax, height=3.8), [], []
+    ax = axes_for(ax, height=3.8)
+    lines, names = [], []
     several = history if isinstance(history, Mapping) else {"": history}
     for i, (name, each) in enumerate(several.items()):
         curves = {"training": getattr(each, "train_loss", each)}
@@ -25,7 +26,7 @@ def learning_curves(history: Any, *, ax: "Axes | None" = None) -> "Axes":
         curves["held out"] = getattr(each, "validation_loss", [])
         for (part, losses), dashes in zip(curves.items(), ("-", "--"), strict=True):
             if len(losses):
-                style: Any = {"color": PALETTE[i % 8], "marker": "o" * (len(losses) < 15)}
+                style: Any = {"color": PALETTE[i % 8], "marker": "o" if len(losses) < 15 else ""}
                 lines += ax.plot(np.arange(1, len(losses) + 1), losses, dashes, **style)
                 names.append(f"{literal(name)}, {part}" if name != "" else part)
     legend(ax, lines, names)
@@ -42,7 +43,9 @@ def ladder(held_out: Any, *, ax: "Axes | None" = None) -> "Axes":
         raise ValueError("this fit held out no rows, as with epochs=N: there is no ladder to draw")
     if not hasattr(held_out, "standard_errors"):
         raise TypeError(f"expected a fitted model.held_out_, but got a {type(held_out).__name__}")
-    ax, steps, losses = axes_for(ax, height=3.8), list(held_out.steps), np.array(held_out.losses)
+    ax = axes_for(ax, height=3.8)
+    steps = list(held_out.steps)
+    losses = np.array(held_out.losses)
     tried = ax.errorbar(steps, losses, held_out.standard_errors, **look(0), capsize=3)
     ring: dict[str, Any] = {"markersize": 14, "markerfacecolor": "none", "markeredgewidth": 2}
     best = losses[steps.index(held_out.chosen)]
@@ -62,7 +65,7 @@ def ladder(held_out: Any, *, ax: "Axes | None" = None) -> "Axes":
 
 
 def effects(effects: Any, *, labels: int = 30, ax: "Axes | None" = None) -> "Axes":
-    """What each category is worth, with its 90% bounds: of `model.effects(X, column)`.
+    """What each category is worth, with its bounds: of `model.effects(X, column)`.
 
     Of more than `labels` categories, the highest and lowest are drawn. Of two classes, the second
     is drawn; of more, the four that the column moves most, for the categories that raise each most.
@@ -73,21 +76,16 @@ def effects(effects: Any, *, labels: int = 30, ax: "Axes | None" = None) -> "Axe
     if getattr(effects, "is_curve", False):
         return _curve(effects, axes_for(ax, height=3.8))
     k = len(effects.labels)
-    values, low, high = (
-        np.reshape(a, (k, -1)) for a in (effects.values, effects.low, effects.high)
-    )
+    values, low, high = _with_bounds(effects)
     classes = classes_shown(effects)
     shown, which = extremes(values[:, classes], labels)
-    if effects.is_factor:  # a bound of nearly 0 or infinity would squeeze all the rest together
-        low, high = np.maximum(low, values / 1000), np.minimum(high, values * 1000)
     ax = axes_for(ax, height=1.8 + (0.12 + 0.06 * len(classes)) * len(shown))
     rows = NamedAxis(ax, "y")
-    y, handles = rows.place(effects.labels[h] for h in shown), []
+    y = rows.place(effects.labels[h] for h in shown)
+    handles = []
     for i, c in enumerate(classes):
-        at, style = (
-            y - 0.7 * (i - (len(classes) - 1) / 2) / len(classes),
-            look(i + len(rows.earlier)),
-        )
+        at = y - 0.7 * (i - (len(classes) - 1) / 2) / len(classes)
+        style = look(i + len(rows.earlier))
         ax.hlines(at, low[shown, c], high[shown, c], style["color"], alpha=0.6)
         handles += ax.plot(values[shown, c], at, linestyle="", markersize=4.5, **style)
     rows.remember(handles[0], title_of(effects.name))
@@ -98,17 +96,14 @@ def effects(effects: Any, *, labels: int = 30, ax: "Axes | None" = None) -> "Axe
         ax.axhline(len(shown) // 2 - 0.5, color="0.6", linestyle=":")
     if len(classes) > 1:
         names = [literal(effects.classes[c]) for c in classes]
-        of = (
-            f"{len(classes)} of {values.shape[1]} classes"
-            if len(classes) < values.shape[1]
-            else None
-        )
+        every = values.shape[1]
+        of = f"{len(classes)} of {every} classes" if len(classes) < every else None
         ax.grid(False, axis="y")
         for row in y[::2]:  # a band holds one category's classes together
             ax.axhspan(row - 0.5, row + 0.5, color="0.95", zorder=0)
         legend(ax, handles, names, of, loc="upper left", bbox_to_anchor=(1, 1))
     title = f"{title_of(effects.name)}: {which}{k:,} categories"
-    ax.set(xlabel=f"{_measure(effects)}, with 90% bounds", title=title)
+    ax.set(xlabel=_measure(effects) + _bounds(effects), title=title)
     if effects.is_factor:
         _logarithmic(ax, "x", min(low[shown].min(), 1), max(high[shown].max(), 1), "×")
     return ax
@@ -117,12 +112,10 @@ def effects(effects: Any, *, labels: int = 30, ax: "Axes | None" = None) -> "Axe
 def _curve(effects: Any, ax: "Axes") -> "Axes":
     """A line for each class shown. The effect of a missing value stands apart, on the right."""
     at = np.array([each for each in effects.labels if each is not None])
-    values, low, high = (
-        np.reshape(a, (len(effects), -1)) for a in (effects.values, effects.low, effects.high)
-    )
-    if effects.is_factor:
-        low, high = np.maximum(low, values / 1000), np.minimum(high, values * 1000)
-    classes, known, lines = classes_shown(effects), slice(len(at)), []
+    values, low, high = _with_bounds(effects)
+    classes = classes_shown(effects)
+    known = slice(len(at))
+    lines = []
     turn = len(ax.get_legend_handles_labels()[0])  # a later curve on these axes takes a new colour
     for i, c in enumerate(classes):
         style = look(turn + i)
@@ -139,10 +132,25 @@ def _curve(effects: Any, ax: "Axes") -> "Axes":
     if len(classes) > 1:
         legend(ax, lines, [literal(effects.classes[c]) for c in classes])
     name = title_of(effects.name)
-    ax.set(xlabel=name, ylabel=_measure(effects), title=f"{name}: its effect, with 90% bounds")
+    ax.set(xlabel=name, ylabel=_measure(effects), title=f"{name}: its effect{_bounds(effects)}")
     if effects.is_factor:
         _logarithmic(ax, "y", min(low[:, classes].min(), 1), max(high[:, classes].max(), 1), "×")
     return ax
+
+
+def _with_bounds(effects: Any) -> tuple[Array, Array, Array]:
+    """The values, low and high, as (k, outputs). Bounds that are NaN get no width."""
+    values = np.reshape(effects.values, (len(effects.labels), -1))
+    low = np.fmin(np.reshape(effects.low, values.shape), values)
+    high = np.fmax(np.reshape(effects.high, values.shape), values)
+    if effects.is_factor:  # a bound of nearly 0 or infinity would squeeze all the rest together
+        return values, np.maximum(low, values / 1000), np.minimum(high, values * 1000)
+    return values, low, high
+
+
+def _bounds(effects: Any) -> str:
+    level = getattr(effects, "level", 0.9)
+    return "" if np.isnan(effects.low).all() else f", with {100 * level:g}% bounds"
 
 
 def _measure(effects: Any) -> str:
@@ -206,9 +214,9 @@ def importance(rises: Mapping[Any, float], *, labels: int = 30, ax: "Axes | None
         rows.remember(bars[0], "importance")
     rows.name_rows()
     ax.axvline(0, color="0.4", linewidth=1)
-    which = f": the first {len(shown)} of {len(rises):,}" * (len(shown) < len(rises))
-    ax.set(
-        xlabel="rise in the loss when the column is shuffled", title=f"Columns by importance{which}"
-    )
+    title = "Columns by importance"
+    if len(shown) < len(rises):
+        title += f": the first {len(shown)} of {len(rises):,}"
+    ax.set(xlabel="rise in the loss when the column is shuffled", title=title)
     ax.set_ylim(-0.7, len(rows.places) - 0.3)
     return ax

@@ -136,8 +136,8 @@ def test_sorting_by_effect_shows_the_papers_triangle_under_shuffled_labels():
     x2 = np.array([hidden[X[:, 1] == int(label), 1][0] for label in joint.column_labels])
     assert joint.values.shape == (50, 50)
     assert np.corrcoef(x1, range(50))[0, 1] > 0.98 and np.corrcoef(x2, range(50))[0, 1] < -0.98
-    above = x1[:, None] > x2  # which adds 10 in half of the rows
-    assert joint.values[above].mean() - joint.values[~above].mean() == pytest.approx(5, abs=0.7)
+    gap = x1[:, None] - x2  # above 0 it adds 10 in half of the rows. The network blurs the edge
+    assert joint.values[gap > 5].mean() - joint.values[gap < -5].mean() == pytest.approx(5, abs=0.7)
 
     ax = plots.joint_effects(joint, plt.figure().subplots())
     assert np.array_equal(ax.images[0].get_array(), joint.values)  # no cell is blanked
