@@ -1,46 +1,56 @@
-"""How long the README's `minilee fit` takes, against another installation of minilee.
+"""What the README's `minilee fit` costs, against one fit of the same table in Python.
 
-    python benchmarks/fit_command.py OTHER/.venv/bin/python
+    python benchmarks/fit_command.py
 
-Each runs once to compile its kernels, and then they take turns. Run it on a quiet machine.
+The command fits twice, to test and to save, and then finds effects and interactions and writes its
+report. Run it on a quiet machine.
 """
 
-import argparse
-import os
-import resource
-import subprocess
-import sys
+import contextlib
+import io
 import tempfile
 import time
 
-import numpy as np
 from measuring import print_header, print_row
 
-COMMAND = "fit example:hotel_rates --target avg_price_per_room --dates arrival_date --out hotel"
+from minilee import LEERegressor, datasets
+from minilee.commands.cli import main as run_command
+
+COMMAND = "fit example:hotel_rates --target avg_price_per_room --dates arrival_date"
 
 
-def run(python):
-    """The seconds waited, and the seconds of CPU. It starts in an empty folder, so that each
-    Python imports its own minilee."""
-    with tempfile.TemporaryDirectory() as folder:
-        before, start = resource.getrusage(resource.RUSAGE_CHILDREN), time.perf_counter()
-        command = [python, "-m", "minilee", *COMMAND.split()]
-        subprocess.run(command, cwd=folder, check=True, capture_output=True)
-        waited, after = time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN)
-    return waited, after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime
+def timed(work):
+    """The seconds waited, and the seconds of CPU."""
+    start = time.perf_counter()
+    cpu_start = time.process_time()
+    work()
+    return time.perf_counter() - start, time.process_time() - cpu_start
+
+
+def whole_command():
+    with tempfile.TemporaryDirectory() as folder, contextlib.redirect_stdout(io.StringIO()):
+        assert run_command([*COMMAND.split(), "--out", folder]) == 0
 
 
 def main():
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("python", help="one that has the other minilee installed")
-    parser.add_argument("--repeats", type=int, default=3)
-    flags = parser.parse_args()
-    pythons = os.path.abspath(flags.python), sys.executable
-    rounds = [[run(each) for each in pythons] for _ in range(1 + flags.repeats)]
-    other, this = np.median(rounds[1:], axis=0)
-    print_header("minilee fit", "The other", "This one", "Times as fast")
-    for name, theirs, ours in zip(("Waiting", "CPU"), other, this, strict=True):
-        print_row(name, f"{theirs:.1f} s", f"{ours:.1f} s", f"{theirs / ours:.1f}")
+    X, y = datasets.hotel_rates()
+    options = {"dates": ["arrival_date"], "verbose": False, "random_state": 0}
+    LEERegressor(epochs=1, **options).fit(X, y).predict(X)  # compiles the kernels
+    model = LEERegressor(**options)
+
+    def pairs():
+        for a, b in list(model.interactions(X))[:3]:
+            model.joint_effects(X, a, b)
+
+    times = {
+        "LEERegressor.fit": timed(lambda: model.fit(X, y)),
+        "Its interactions, and three joint effects": timed(pairs),
+        "minilee fit": timed(whole_command),
+    }
+    print_header("On the hotel table", "Waiting", "CPU", "CPU against one fit")
+    for name, (waited, cpu) in times.items():
+        ratio = cpu / times["LEERegressor.fit"][1]
+        print_row(name, f"{waited:.1f} s", f"{cpu:.1f} s", f"{ratio:.2f}")
 
 
 if __name__ == "__main__":

@@ -59,7 +59,7 @@ def test_compare_says_how_it_read_the_file_and_any_form_gives_the_same(capsys):
         assert main(["compare", f"{name}.csv", "--target", "price", "--out", name, *QUICK]) == 0
     printed = " ".join(capsys.readouterr().out.split())
     assert "80 rows; 2 more left out" in printed and "Task: regression" in printed
-    assert "id number 0 never repeats: an id? zip label 3 0 area number 0" in printed
+    assert "zip label 3 0 area number 0 Left out: id, which only" in printed
     assert results("houses") == results("german")
     with open("houses/quantifications_zip.csv") as file:
         assert [row[0] for row in csv.reader(file)] == ["label", "00185", "185", "10115"]

@@ -34,7 +34,7 @@ def test_every_method_runs_and_the_cores_do_not_matter(one_run):
     one, two = (minilee.compare(*customers(), n_jobs=jobs, **one_run) for jobs in (1, 2))
     assert one.results == two.results
     assert [row["method"] for row in one.results] == METHODS.split()
-    assert one.ranking[0] == "morals" and one.ranking[-1] == "constant"
+    assert set(one.ranking[:2]) == {"morals", "additive"} and one.ranking[-1] == "constant"
 
 
 def test_classes_are_scored_by_log_loss_and_least_squares_is_skipped(one_run):

@@ -4,6 +4,7 @@ import csv
 import html
 import os
 import re
+import warnings
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -14,9 +15,12 @@ import minilee
 from minilee.commands.cli import main
 from minilee.commands.report import conclusions
 from minilee.commands.report.assessment import Assessment
-from minilee.commands.report.leaks import how_it_leaks
+from minilee.commands.report.calibration import bands_of
+from minilee.commands.report.columns import column_of, residuals_of
+from minilee.commands.report.section import Section
+from minilee.commands.report.units import Units
 from minilee.commands.roles.training import Rows
-from minilee.commands.study.designs import held_out_folds
+from minilee.commands.study.designs import rows_to_test
 from minilee.evaluation.splitting import Splitter
 from minilee.evaluation.verdicts import clearly_better
 
@@ -61,9 +65,19 @@ def labels(codes, prefix="c"):
 def test_the_network_buys_something_only_where_columns_act_together(rng, capsys):
     a, b = rng.integers(0, 4, (2, 1000))
     X, noise = {"a": labels(a), "b": labels(b)}, rng.normal(size=1000)
-    assert "The network buys something" in fit(X | {"y": 2 * a * b + noise})
-    assert "The network buys something" in capsys.readouterr().out
+    page = fit(X | {"other": rng.random(1000), "y": 2 * a * b + noise})
+    for text in (page, capsys.readouterr().out):
+        assert (
+            "The network buys something" in text and "strongest interaction is of a and b" in text
+        )
+    assert "Which columns act together" in page and "and other" not in page
+    said = r"when b goes from c(.) to c(.), .*? by (\S+) if a is c(.), but by (\S+) if it is c(.)"
+    start, end, one, first, other, second = map(float, re.search(said, page).groups())
+    assert [one, other] == pytest.approx(2 * (end - start) * np.array([first, second]), abs=1.5)
+    assert abs(one - other) > 15
+
     page = fit(X | {"y": 2 * a + b + noise})
+    assert "Which columns act" not in page and "interaction" not in page + capsys.readouterr().out
     assert "The network buys nothing" in page and "network additive model constant" in page
     effects = read("results/effects_a.csv")
     assert list(effects)[:5] == ["label", "count", "effect", "low", "high"]
@@ -110,7 +124,7 @@ def test_it_is_groups_that_count_and_not_their_rows(rng):
     school, wins = np.arange(1200) // 40, np.zeros(2)
     for _ in range(200):
         y = rng.normal(size=30)[school] + rng.normal(size=1200)
-        held = held_out_folds(Splitter(np.zeros(1200), school), 1, rng)[0]
+        held = rows_to_test(Splitter(np.zeros(1200), school), None, 1, rng)[0]
         train, test = Rows({}, np.array([0.5])), Rows({}, y[held])
         model = standing_in(lambda X: np.full(240, -0.5))
         for i, units in enumerate((np.unique(school[held], return_inverse=True)[1], None)):
@@ -130,9 +144,9 @@ def test_one_huge_gain_does_not_hide_all_the_others(rng):
 def test_split_by_reaches_both_commands_fits(rng, monkeypatch):
     seen, real = [], minilee.LEERegressor.fit
 
-    def spy(self, X, y, **beside):
-        seen.append(len(set(beside["groups"])))
-        return real(self, X, y, **beside)
+    def spy(self, X, y, **given):
+        seen.append(len(set(given["groups"])))
+        return real(self, X, y, **given)
 
     monkeypatch.setattr(minilee.LEERegressor, "fit", spy)
     table = {"school": labels(np.arange(100) // 10), "x": rng.random(100), "y": rng.random(100)}
@@ -149,11 +163,37 @@ def test_probabilities_of_a_rare_class_that_has_doubled_do_not_hold():
     doubled, alike = (Assessment(model, train, test, None) for test in tests)
     for test in (doubled, alike):
         test.y = np.random.default_rng(0).permutation(test.y)
-    verdict, reason = conclusions.on_promise(doubled, doubled.bands())
+    verdict, reason = conclusions.on_promise(doubled, bands_of(doubled))
     assert (
         "do not hold" in verdict and "1.5% of those rows to be of class fraud, and 3.4%" in reason
     )
-    assert conclusions.on_promise(alike, alike.bands())[0].startswith("Its probabilities hold")
+    assert "class fraud" in verdict and "too low" in verdict
+    assert "probabilities hold" in conclusions.on_promise(alike, bands_of(alike))[0]
+
+
+@pytest.mark.parametrize("others", [2, 13])
+def test_probabilities_that_fail_are_named_by_the_worst_class(others, rng):
+    """The likeliest class is too high, and so a line on that alone would point the wrong way."""
+    classes = labels(np.arange(10, 12 + others))
+    rest = np.full(others, 0.2 / others)
+    model = standing_in(lambda X: np.tile([0.62, 0.18, *rest], (2000, 1)), classes_=classes)
+    y = rng.choice(classes, 2000, p=[0.52, 0.35, *(0.65 * rest)])
+    test = Assessment(model, Rows({}, y), Rows({}, y), None)
+    verdict, reason = conclusions.on_promise(test, bands_of(test))
+    assert verdict.endswith("do not hold: they are too low for class c11.")
+    assert f"18% of those rows to be of class c11, and {np.mean(y == 'c11'):.0%} were" in reason
+
+
+def test_true_probabilities_of_many_rare_classes_hold(rng):
+    classes, shares, failed = labels(np.arange(10, 50)), 0.85 ** np.arange(40), 0
+    shares /= shares.sum()
+    model = standing_in(lambda X: np.tile(shares, (500, 1)), classes_=classes)
+    for _ in range(60):
+        test = Assessment(
+            model, Rows({}, classes), Rows({}, rng.choice(classes, 500, p=shares)), None
+        )
+        failed += "do not hold" in conclusions.on_promise(test, bands_of(test))[0]
+    assert failed <= 8
 
 
 def test_a_class_that_training_lacks_makes_no_test_of_the_others():
@@ -210,56 +250,119 @@ def test_the_files_are_a_tariff(rng):
     assert rates == pytest.approx(minilee.load("results/model.minilee").additive_.predict(X))
     assert exposure == pytest.approx(np.bincount(region, years))
     assert exposure @ np.log(factors) == pytest.approx(0, abs=1e-6)
-    assert f"The base rate is {base:.5g} y per unit of years" in page
+    assert f"The base rate is {base:#.5g} y per unit of years" in page
     assert f"c0 {exposure[0]:,.1f} ×{factors[0]:.3f}" in page
 
 
-def test_a_column_that_gives_the_answer_away_is_found(rng):
-    y, sick, noise = rng.lognormal(size=300), rng.random(300) < 0.1, rng.normal(size=300)
-    for column in (1.2 * y, np.log(y).round(2), -y, labels(np.argsort(np.argsort(y)) // 20)):
-        assert "almost exactly" in how_it_leaks(
-            column.astype(object) if column.dtype.kind == "U" else column, y, False
-        )
-    for column in (np.where(sick, noise, np.nan), np.where(sick & (noise > 0), "treated", None)):
-        assert "filled only where the target is True" in how_it_leaks(column, sick, True)
-    refund, claims = np.where(sick & (noise > 0), y, 0), rng.poisson(0.5, 300) * 1.0
-    assert "other than 0 only where the target is True" in how_it_leaks(refund, sick, True)
-    for blank in (0, np.nan):
-        cost = np.where(claims > 0, y, blank)
-        assert "only where the target is not 0" in how_it_leaks(cost, claims, False)
-        assert not how_it_leaks(rng.permutation(cost), claims, False)
-    for column in (noise, np.log(y) + noise / 3, np.where(noise > 2, noise, np.nan), np.ones(300)):
-        assert not how_it_leaks(column, y, False) and not how_it_leaks(column, sick, True)
+def test_a_tariff_prices_any_policy_or_says_how(rng):
+    n = 4000
+    code, day = np.arange(n) % 800, rng.integers(0, 30, n)
+    y = rng.poisson(np.exp(rng.normal(size=800)[code] / 2))
+    X = {"postcode": labels(code, "p"), "day": np.datetime64("2025-01-01") + day}
+    page = fit(X | {"years": np.ones(n), "y": y}, "--exposure years --dates day")
+    effects = read("results/effects_postcode.csv")
+    for label, factor in zip(effects["label"], effects["additive_effect"], strict=True):
+        assert f"{label} 5.0 ×{float(factor):.3f}" in page
+    new = float(effects["new_label"][0])
+    assert f"never had gets ×{new:.3f}" in page
+    assert "A new date has no factor" in page and "PREDICTED.csv --additive" in page
+    first_day = float(read("results/effects_day.csv")["additive_effect"][0])
+    additive = minilee.load("results/model.minilee").additive_
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        (rate,) = additive.predict({"postcode": ["elsewhere"], "day": ["2025-01-01"]})
+    assert float(effects["base_rate"][0]) * new * first_day == pytest.approx(rate)
+    markup = Path("results/report.html").read_text("utf-8")
+    assert markup.count("<details") == markup.count("<details open") == 2  # or print drops them
 
 
-def test_leaks_and_ids_are_named_and_ids_get_no_effects(rng, capsys):
-    area, y = rng.integers(500, 4000, 400), rng.normal(size=400).round(3)
+def test_a_headline_follows_the_better_model_and_names_it(rng, capsys):
+    """Room c1 is cheap, but in the season c1, where most of it is sold, it is expensive."""
+    season = rng.integers(0, 2, 2000)
+    room = 1 * (rng.random(2000) < 0.05 + 0.5 * season)
+    y = np.where(season, 20, -60) * room + rng.normal(size=2000)
+    page = fit({"season": labels(season), "room": labels(room), "y": y})
+    said = r"In the (.*?), the category c(.) changes the predicted y by (\S+) [^\n]*effects_room"
+    model, code, effect = re.search(said, page).groups()
+    effects = read("results/effects_room.csv")
+    assert model == "network" and "--additive" not in page
+    assert float(effect) == pytest.approx(float(effects["effect"][int(code)]), abs=0.06)
+    assert abs(float(effect) - float(effects["additive_effect"][int(code)])) > 5
+
+    capsys.readouterr()
+    y = 3 * room + rng.normal(size=2000)
+    noise = {f"x{j}": rng.random(2000) for j in range(10)}
+    table = {name: a[:150] for name, a in (noise | {"room": labels(room), "y": y}).items()}
+    page = fit(table)
+    model, code, effect = re.search(said, page).groups()
+    assert model == "additive model" and "the additive model missed by" in page
+    additive = read("results/effects_room.csv")["additive_effect"]
+    assert float(effect) == pytest.approx(float(additive[int(code)]), abs=0.006)
+    assert "PREDICTED.csv --additive" in page and "flag --additive" in capsys.readouterr().out
+
+
+def test_numbers_and_names_are_as_people_write_them_and_sections_go_by_importance(rng):
+    names = np.array(["東京\u3000都", "New\u00a0York", "می\u200cرود", "👩\u200d🔬", LONG * 2])
+    city, year = rng.integers(0, 5, 1000), rng.integers(1990, 2020, 1000)
+    area, kind = rng.lognormal(4, 0.5, 1000).round(), rng.integers(0, 3, 1000)
+    area[0] = 9999
+    y = 1e9 * (kind / 4 + (year - 1990) / 20 + city + 8 * np.log(area) + rng.normal(size=1000) / 9)
+    page = fit({"kind": labels(kind), "year": year, "city": names[city], "area": area, "y": y})
+    assert all(name in page for name in names) and not re.search(r"\\[ux]\w\w", page)
+    assert not re.search(r"\de[-+]\d|[12],[09]\d\d\b(?! rows| steps)", page.replace("1,000", ""))
+    assert re.search(r"\+\d\.\d\d billion", page) and "2010" in page
+    assert re.findall(r"full table is effects_(\w+)", page) == ["area", "city", "year", "kind"]
+    low, high, share = map(int, re.search(r"from (\d+) to (\d+) hold (\d+)%", page).groups())
+    assert share == int(100 * np.mean((low <= area) & (area <= high))) > 60 and high < 200
+
+
+@pytest.mark.filterwarnings("ignore:the target has a wild outlier")
+def test_one_large_sale_is_no_finding(rng):
+    """Only the sections: a report's verdict on a column that shuffling does not confirm."""
+    shop = labels(np.arange(600) % 60).astype(object)
+    found = []
+    for effect in [0] * 40 + [8]:
+        y = rng.lognormal(0, 1.2, 600) + effect * (np.arange(600) % 60 < 20) * 2
+        rows = Rows({"shop": shop}, y)
+        additive = minilee.AdditiveRegressor().fit(rows.X, y)
+        model = SimpleNamespace(additive_=additive, effects=additive.averaged_effects)
+        table = SimpleNamespace(rows=rows, kind_of=lambda name: "label")
+        column = column_of(model, table, "shop", "", residuals_of(additive, rows))
+        section = Section(column, Units("y", False, [0], []), "additive model")
+        found.append(section.clearly_differs(tests=60))
+    assert sum(found[:-1]) <= 2 and found[-1]
+
+
+def test_an_id_is_left_out_and_a_leak_is_named(rng, capsys):
+    area, y = rng.integers(500, 4000, 400), np.sort(rng.normal(size=400).round(3))
     ids = {"order": labels(rng.permutation(400)), "row": 1000 + np.arange(400)}
     codes = {"district": rng.choice(rng.integers(10_000, 99_999, 50), 400)}
     page = fit(ids | codes | {"area": area, "gross": 1.2 * y, "y": y}, QUICK)
     for text in (page, capsys.readouterr().out):
-        assert re.findall(r"--ignore (\w+)\.", text) == ["order", "row", "gross"]
-        assert "gross gives the answer away" in text and "row looks like an id" in text
+        assert re.findall(r"Column (\w+) was left out", text) == ["order", "row"]
+        assert "--categorical order." in text and "--numeric row." in text
+        assert re.findall(r"Column (\w+) gives the answer away", text) == ["gross"]
         assert re.findall(r"(\w+) +number[ \d]*whole numbers: codes\?", text) == ["district"]
     assert "no warnings" not in page
-    assert not {"effects_order.csv", "effects_row.csv"} & set(os.listdir("results"))
+    model = minilee.load("results/model.minilee")
+    assert list(model.feature_names_in_) == ["district", "area", "gross"]
+    assert main(["predict", "results", "table.csv", "--out", "out.csv"]) == 0
 
 
-def test_an_id_may_have_gaps_or_be_a_date_and_spoils_a_tariff(rng):
-    rows, gap = np.arange(200), rng.random(200) < 0.2
-    table = {"ref": np.where(gap, "", labels(rows)), "day": np.datetime64("2025-01-01") + rows}
-    table |= {"policy": np.maximum(rows, 2), "zone": labels(rows % 2), "years": 1 + rows % 3}
-    page = fit(table | {"y": rng.poisson(1, 200)}, "--exposure years")
-    assert re.findall(r"Column (\w+) looks like an id", page) == ["ref", "day", "policy"]
-    assert "--ignore day. If it holds dates" in page and "--ignore policy. If it is a m" in page
-    assert "do not multiply to the model's rate" in page and "The base rate is" not in page
+def test_a_year_that_is_the_whole_signal_stays_without_a_warning(rng):
+    years = np.arange(1801, 2021)
+    page = fit(
+        {"year": years, "y": (10 * (years - 1800) + rng.normal(size=220)).round().astype(int)}
+    )
+    assert "There were no warnings" in page and "relies most on year" in page
+    assert minilee.load("results/model.minilee").score({"year": years}, 10 * (years - 1800)) > 0.95
 
 
-@pytest.mark.parametrize("town", [labels(np.arange(300) % 30), np.arange(300) % 30 * 1.0])
-def test_a_column_that_determines_the_others_is_no_id(town, rng):
-    table = {"town": town, "region": labels(np.arange(300) % 3)}
-    for y in (rng.normal(size=300), np.arange(300) % 2):
-        assert "an id" not in fit(table | {"y": y}, "--epochs 1")
+def test_tallies_are_tested_case_by_case():
+    yes = np.arange(1, 21) * 4
+    table = {"district": labels(np.arange(40) // 2), "y": ["yes", "no"] * 20}
+    page = fit(table | {"n": np.c_[yes, 100 - yes].ravel()}, "--weights n")
+    assert "beats a constant guess. On 400 held-out rows" in page
 
 
 def test_a_second_fit_leaves_its_own_files_and_the_users(rng):
@@ -292,16 +395,16 @@ CUT_OFF = """() => [...document.querySelectorAll('table, td, th, svg, p')].filte
 @pytest.mark.parametrize("kind", ["numbers", "counts", "two classes", "five classes"])
 def test_no_table_is_cut_off_on_a_desk_a_phone_or_paper(kind, browser, rng):
     place, size, years = rng.integers(0, 14, 1500), rng.random(1500), rng.uniform(0.5, 2, 1500)
-    signal = place / 5 + 2 * size
+    signal = place / 5 + 2 * size + 3 * (place % 2 - 0.5) * (size - 0.5)
     noisy = signal + rng.normal(size=1500) / 2
     y = {
-        "numbers": 1e6 * noisy,
+        "numbers": 1e9 * noisy,
         "counts": rng.poisson(years * np.exp(signal - 3)),
         "two classes": np.where(noisy > 3.5, "a rather long name for a class", "other"),
         "five classes": labels(np.digitize(noisy, [1, 2, 3, 4]), "a_class_with_a_long_name_"),
     }[kind]
     table = {"place": np.array(NAMES)[place], "size": size, "years": years, "y": y}
-    assert "東京" in fit(table, "--exposure years" * (kind == "counts"))
+    assert "東京" in fit(table, "--exposure years" if kind == "counts" else "")
     # A4 is 718 px wide between margins of 1 cm.
     for width, media in ((1280, "screen"), (360, "screen"), (718, "print")):
         with browser.new_context(viewport={"width": width, "height": 800}) as context:
@@ -310,3 +413,27 @@ def test_no_table_is_cut_off_on_a_desk_a_phone_or_paper(kind, browser, rng):
             page.emulate_media(media=media)
             page.evaluate("document.querySelectorAll('details').forEach(each => each.open = true)")
             assert page.locator("table").count() > 4 and page.evaluate(CUT_OFF) == []
+
+
+BROKEN = """() => [...document.querySelectorAll('td bdi')].filter(each =>
+    !each.textContent.includes(' ') && each.getClientRects().length > 1
+).map(each => each.textContent)"""
+KEY = """() => [...document.querySelector('figcaption:has(.key)').querySelectorAll('.key')].map(
+    each => [...each.children].map(part => part.getBoundingClientRect())
+).map(([dot, name]) => [name.left - dot.right, name.top - dot.top])"""
+
+
+@pytest.mark.slow
+def test_words_stay_whole_and_each_dot_of_a_key_stands_before_its_name(browser, rng):
+    place = rng.integers(0, 14, 1500)
+    codes = np.digitize(place / 3 + rng.normal(size=1500) / 2, [1, 2, 3, 4])
+    english = np.array(["corporate", "government", "international", "leisure", "educational"])
+    arabic = np.array(["أحمر", "أخضر", "أزرق", "أصفر", "أسود"])
+    with browser.new_context(viewport={"width": 1280, "height": 800}) as context:
+        page = context.new_page()
+        for classes in (english, arabic):
+            fit({"place": np.array(NAMES)[place], "y": classes[codes]}, QUICK)
+            page.goto(Path("results/report.html").resolve().as_uri())
+            assert set(page.evaluate(BROKEN)) <= {"x" * 70}
+            gaps = np.array(page.evaluate(KEY))
+            assert len(gaps) == 5 and np.abs(gaps[:, 0]).max() < 1

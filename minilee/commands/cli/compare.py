@@ -44,7 +44,8 @@ def _reproduce(flags: argparse.Namespace) -> None:
 
 
 def _compare(flags: argparse.Namespace) -> None:
-    folder, table = Path(flags.out).expanduser(), user_table(flags)
+    folder = Path(flags.out).expanduser()
+    table = user_table(flags)
     names = file_names(table.categorical)
     check_outputs((folder / name for name in names), [flags.file, flags.test])
     print(describe(table), flush=True)

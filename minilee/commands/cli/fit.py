@@ -4,11 +4,12 @@ import argparse
 from pathlib import Path
 from typing import Any
 
+from ...evaluation.losses import REGRESSION_LOSSES
 from ...util.files import write_together
 from ...util.names import counted
-from ..report.assessment import LOSSES
 from ..report.findings import MODEL, PAGE, earlier_files, effects_files, investigate
 from ..report.page import page
+from ..report.wording import for_a_terminal
 from ..roles.description import describe
 from .flags import (
     add_network_flags,
@@ -33,7 +34,7 @@ def add_commands(commands: Any) -> None:
     model = fit.add_argument_group("the model")
     model.add_argument(
         "--loss",
-        choices=LOSSES,
+        choices=REGRESSION_LOSSES,
         help="poisson for counts, gamma for amounts above 0 (default: squared, or with "
         "--exposure, poisson)",
     )
@@ -47,8 +48,9 @@ def add_commands(commands: Any) -> None:
 
 
 def _fit(flags: argparse.Namespace) -> None:
-    folder, table = Path(flags.out).expanduser(), user_table(flags)
-    names = [MODEL, PAGE, *effects_files(table.categorical, table.rows.X).values()]
+    folder = Path(flags.out).expanduser()
+    table = user_table(flags)
+    names = [MODEL, PAGE, *effects_files(table.rows.X).values()]
     outdated = earlier_files(folder)
     check_outputs([*(folder / name for name in names), *outdated], [flags.file, flags.test])
     print(describe(table), flush=True)
@@ -58,7 +60,10 @@ def _fit(flags: argparse.Namespace) -> None:
     files = found.files() | {PAGE: page(found)}
     write_together({folder / name: content for name, content in files.items()}, outdated)
 
-    statements = (" ".join(each).rstrip() for each in found.doubts + found.conclusions())
-    print("", *statements, *(f"Note: {note}." for note in found.notes), sep="\n")
+    print()
+    for statement, reason in found.suspects + found.conclusions():
+        print(for_a_terminal(f"{statement} {reason}").rstrip())
+    for note in found.notes:
+        print(f"Note: {note}.")
     tables = counted(len(found.columns), "table")
     print(f"\nWrote {MODEL}, {PAGE} and {tables} of effects in {folder}")

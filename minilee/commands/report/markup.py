@@ -1,12 +1,14 @@
 """HTML in which text stays text: whatever is not already `Markup` is escaped on its way in."""
 
 import html
+import re
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 
 # Should anything ever slip through, the browser is told to run nothing and to fetch nothing.
 POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 STYLE = Path(__file__).with_name("style.css")
+LONG_ON_A_PHONE, LONG_ON_A_DESK = 10, 30  # letters. A table of longer words would not fit
 
 
 class Markup(str):
@@ -23,10 +25,30 @@ def tag(element: str, *parts: str, **attributes: str) -> Markup:
     >>> tag("p", "1 < 2 ", tag("b", "&"), class_="note")
     '<p class="note">1 &lt; 2 <b>&amp;</b></p>'
     """
-    pairs = "".join(f' {key.rstrip("_")}="{html.escape(v)}"' for key, v in attributes.items())
+    pairs = "".join(f' {a.rstrip("_")}="{html.escape(b)}"' for a, b in attributes.items())
     end = "" if element == "meta" else f"</{element}>"
-    inline = element in ("a", "b", "bdi", "p", "small", "span", "td", "th")
-    return Markup(f"<{element}{pairs}>{join(*parts)}{end}" + "\n" * (not inline))
+    inline = element in ("a", "b", "bdi", "small", "span", "td", "th", "title")
+    line_end = "" if inline else "\n"
+    return Markup(f"<{element}{pairs}>{join(*parts)}{end}{line_end}")
+
+
+def name(text: str) -> Markup:
+    """A user's name, whole. It keeps its own direction, and only its long words may be broken."""
+    parts: list[str] = []
+    for word in re.split(r"( )", text):
+        if len(word) > LONG_ON_A_PHONE:
+            word = tag("span", word, class_="longer" if len(word) > LONG_ON_A_DESK else "long")
+        parts.append(word)
+    return tag("bdi", *parts)
+
+
+def key(names: Sequence[str]) -> Markup:
+    """Which colour is which class. Each dot stays with its name, whichever way that is written."""
+    entries = []
+    for i, text in enumerate(names):
+        dot = tag("span", "●\u00a0", class_=f"colour{i}")
+        entries += [tag("span", dot, name(text), class_="key"), join(" ")]
+    return join(*entries)
 
 
 def bullets(items: Iterable[str]) -> Markup:
@@ -40,7 +62,8 @@ def table(rows: Sequence[Sequence[str]], text: Sequence[int] = (0,)) -> Markup:
         looks = ({"class_": "text"} if j in text else {} for j in range(len(cells)))
         return tag("tr", *(tag(element, c, **look) for c, look in zip(cells, looks, strict=True)))
 
-    head, body = tag("thead", row("th", rows[0])), tag("tbody", *(row("td", r) for r in rows[1:]))
+    head = tag("thead", row("th", rows[0]))
+    body = tag("tbody", *(row("td", cells) for cells in rows[1:]))
     return tag("table", head, body)
 
 

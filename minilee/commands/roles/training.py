@@ -1,6 +1,7 @@
 """From a file and its columns' roles to the rows to learn from."""
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -15,6 +16,7 @@ from ...tables.names import no_such_column, quoted
 from ...tables.targets import is_classification, target_column
 from ...tables.warning import MergedSpellings, collected
 from .file import Columns, CsvFile, is_empty
+from .ids import is_id, never_repeats, tells_the_time
 
 
 @dataclass
@@ -71,9 +73,9 @@ class Rows:
         return len(self.y)
 
     def __getitem__(self, rows: Any) -> "Rows":
-        beside = (self.weights, self.exposure, self.groups)
         X = {name: column[rows] for name, column in self.X.items()}
-        return Rows(X, self.y[rows], *(None if each is None else each[rows] for each in beside))
+        optional = (self.weights, self.exposure, self.groups)
+        return Rows(X, self.y[rows], *(None if each is None else each[rows] for each in optional))
 
 
 @dataclass
@@ -88,6 +90,12 @@ class UserTable:
     times: Array | None = None  # the column of `test_latest`
     test: Rows | None = None
     notes: list[str] = field(default_factory=list)
+    ids: dict[str, str] = field(default_factory=dict)  # left out; with the flag that would keep it
+
+    def kind_of(self, name: str) -> str:
+        if name in self.dates:
+            return "date"
+        return "label" if name in self.categorical else "number"
 
     def source(self) -> dict[str, Any]:
         """What `new_rows` needs to read another file as this one was read."""
@@ -124,13 +132,16 @@ def read_table(file: CsvFile, roles: Roles, test: str | None = None) -> UserTabl
 
 
 def _read(file: CsvFile, roles: Roles) -> UserTable:
-    target, order_by = roles.target, roles.split_by or roles.test_latest
-    piped_classes = roles.task == "classification" and not file.can_be_reread()
-    columns = file.read(
-        categorical=roles.categorical + roles.dates + [target] * piped_classes,
-        numeric=roles.numeric + roles.amounts + [target] * (roles.task == "regression"),
-        ignore=[name for name in roles.ignore if name not in (order_by, *roles.amounts)],
-    )
+    target = roles.target
+    order_by = roles.split_by or roles.test_latest
+    labels = roles.categorical + roles.dates
+    numbers = roles.numeric + roles.amounts
+    if roles.task == "regression":
+        numbers.append(target)
+    elif roles.task == "classification" and not file.can_be_reread():
+        labels.append(target)
+    unused = [name for name in roles.ignore if name not in (order_by, *roles.amounts)]
+    columns = file.read(categorical=labels, numeric=numbers, ignore=unused)
     for name in filter(None, (order_by, target or " ")):
         if name not in columns:
             raise ValueError(no_such_column(name, columns))
@@ -151,12 +162,39 @@ def _read(file: CsvFile, roles: Roles) -> UserTable:
     settled = [name for name in names if name in roles.categorical or rows.X[name].dtype == object]
     categorical = settled if roles.categorical or roles.numeric else guessed
     table = UserTable(file, roles, rows, task, categorical, dates, [(file.path, size)])
+    _settle_unique_columns(table)
     if roles.test_latest:
-        table.times = when = columns[roles.test_latest][kept]
-        if when.dtype == object and not all(map(is_number, filter(None, set(when)))):
-            when = columns[roles.test_latest]  # all of it, so that an error names the right line
-            table.times = file.iso_dates(when, roles.test_latest, roles.date_order)[0][kept]
+        when = columns[roles.test_latest]  # all of it, so that an error names the right line
+        if when.dtype == object and not all(map(is_number, filter(None, set(when[kept])))):
+            when = file.iso_dates(when, roles.test_latest, roles.date_order)[0]
+        table.times = when[kept]
     return table
+
+
+def _settle_unique_columns(table: UserTable) -> None:
+    """Leave out the ids, and read a time as a time. A column that a flag names stays as it is."""
+    roles = table.roles
+    X = table.rows.X
+    named = {*roles.categorical, *roles.numeric, *roles.dates, roles.split_by}
+    for name, column in list(X.items()):
+        if name in named or not never_repeats(column):
+            continue
+        is_text = column.dtype == object
+        if name != roles.test_latest and not tells_the_time(name, column):
+            if is_id(name, column, table.rows.y):
+                table.ids[name] = "--categorical" if is_text else "--numeric"
+                del X[name]
+        elif is_text:
+            with suppress(ValueError):  # it stays a label, such as 2026-Q1
+                X[name], table.dates[name] = table.file.iso_dates(column, name, roles.date_order)
+        if not is_text or name in table.ids:  # a number that never repeats is no use as a label
+            table.categorical = [each for each in table.categorical if each != name]
+    if not X:
+        name, flag = next(iter(table.ids.items()))
+        raise ValueError(
+            f"{table.file.path} has no column to predict {roles.target!r} from: {quoted(name)} "
+            f"only tells the rows apart. To use it all the same, name it in {flag}"
+        )
 
 
 def _classes_as_written(file: CsvFile, target: str, values: Array) -> Array:
@@ -172,7 +210,8 @@ def _classes_as_written(file: CsvFile, target: str, values: Array) -> Array:
 
 def _add_test(table: UserTable, file: CsvFile) -> None:
     """Each column is read as the training file's was, whatever it looks like on its own."""
-    names, roles = list(table.rows.X), table.roles
+    roles = table.roles
+    names = list(table.rows.X)
     training = {**table.rows.X, roles.target: table.rows.y}
     texts = [name for name, column in training.items() if column.dtype == object]
     numbers = [name for name in (*training, *roles.amounts) if name not in texts]
@@ -204,15 +243,16 @@ def _usable(file: CsvFile, columns: Columns, names: list[str], roles: Roles) -> 
     if not kept.any():
         raise ValueError(f"{file.path}: the target {roles.target!r} is empty in every row")
     left_out = {"having no target": (~kept).sum()}
-    if name := roles.weights:
-        weights = columns[name]
+    if roles.weights:
+        weights = columns[roles.weights]
         wrong = kept & ~(np.isfinite(weights) & (weights >= 0))
-        file.refuse(name, weights, wrong, "a weight must be 0 or more")
+        file.refuse(roles.weights, weights, wrong, "a weight must be 0 or more")
         left_out["a weight of 0"] = np.sum(kept & (weights == 0))
-        if not (kept := kept & (weights > 0)).any():
-            raise ValueError(f"{file.path}: the weight {name!r} is 0 in every row")
-    if name := roles.exposure:
-        file.check_exposure(name, np.where(kept, columns[name], 1))
+        kept &= weights > 0
+        if not kept.any():
+            raise ValueError(f"{file.path}: the weight {roles.weights!r} is 0 in every row")
+    if roles.exposure:
+        file.check_exposure(roles.exposure, np.where(kept, columns[roles.exposure], 1))
     if roles.loss == "poisson":
         file.refuse(roles.target, y, kept & (y < 0), "a count must be 0 or more")
     elif roles.loss == "gamma":

@@ -19,7 +19,7 @@ from ...tables.targets import class_target, number_target, target_column
 from ...tables.warning import collected
 from ..roles.training import chosen_task
 from .contenders import CONTENDERS, Setup, reason_to_skip
-from .designs import Design, check_testable, column_of, group_codes, held_out_folds, latest_rows
+from .designs import Design, check_testable, column_of, group_codes, rows_to_test
 from .results import FEWEST_RUNS, Comparison
 from .trials import Split, run_trials
 
@@ -80,54 +80,61 @@ def compare(
     >>> compare(X, y, methods=["morals", "lee"], splits=2, verbose=False).ranking
     ['lee', 'morals']
     """
-    chosen = list(
-        CONTENDERS if methods is None else [methods] if isinstance(methods, str) else methods
-    )
+    chosen = [methods] if isinstance(methods, str) else methods
+    chosen = list(CONTENDERS if chosen is None else chosen)
     for method in chosen or [""]:
         one_of("each method", method, tuple(CONTENDERS))
-    splits, p, hidden = whole_number("splits", splits), whole_number("p", p), hidden_layers(hidden)
+    splits = whole_number("splits", splits)
+    p = whole_number("p", p)
+    hidden = hidden_layers(hidden)
     n_jobs = None if n_jobs in (None, -1) else whole_number("n_jobs", n_jobs)
-    table, rng = as_table(X), generator(random_state)
-    (schema, x), n = Schema.learn(table, categorical, dates=dates), len(table)
+    rng = generator(random_state)
     ways = {Design.GROUPS: split_by, Design.TEST_TABLE: test, Design.LATEST: test_latest}
-    design, *others = [way for way, given in ways.items() if given is not None] or [Design.RANDOM]
-    if others:
+    given = [way for way, option in ways.items() if option is not None]
+    if len(given) > 1:
         raise ValueError("give one of test, split_by and test_latest, not several")
+    design = given[0] if given else Design.RANDOM
+
+    table = as_table(X)
+    n = len(table)
+    schema, x = Schema.learn(table, categorical, dates=dates)
+    table = _settled(table, schema)
     target = target_column(y, n)
     classification = chosen_task(task, target, n) == "classification"
     if test is not None:
         X_test, x_test, target = _with_test(schema, target, test)
     y, n_classes = _coded(target, classification)
     check_testable(target.values[:n], classification)
-    table, notes = _settled(table, schema), _notes_on_target(target, y, n, classification)
+    notes = _notes_on_target(target, y, n, classification)
+
     reasons = {name: reason_to_skip(name, n_classes, len(schema.labels)) for name in chosen}
     skipped = {name: reason for name, reason in reasons.items() if reason}
     running: dict[str, Any] = {name: {} for name in chosen if name not in skipped}
     if not running:
         raise ValueError(f"no method applies: {skipped[chosen[0]]}")
 
-    wanted = max(splits, FEWEST_RUNS) if len(running) > 1 else splits
+    runs = max(splits, FEWEST_RUNS) if len(running) > 1 else splits
     groups = None if split_by is None else group_codes(column_of(table, split_by, "split_by"))
-    with collected() as doubts:
+    with collected() as warnings:
         splitter = Splitter.of(x, y[:n], groups)
-    notes += map(str, doubts)
-    parts: list[
-        tuple[Any, Table, Array, Codes | None]
-    ]  # the rows to train on, and those to test on
+    notes += map(str, warnings)
+    # For each run: the rows to train on, and the test rows' X, y and units.
+    parts: list[tuple[Any, Table, Array, Codes | None]]
     if design is Design.TEST_TABLE:
-        parts = [(slice(n), X_test, y[n:], Splitter.of(x_test, y[n:]).units)] * wanted
+        parts = [(slice(n), X_test, y[n:], Splitter.of(x_test, y[n:]).units)] * runs
     else:
-        if design is Design.LATEST:
-            folds = [latest_rows(splitter, column_of(table, test_latest, "test_latest"))]
-        else:
-            folds = held_out_folds(splitter, wanted, rng)
-        folds = folds[:1] * wanted if design.repeats_one_table(splits) else folds
+        when = None if test_latest is None else column_of(table, test_latest, "test_latest")
+        folds = rows_to_test(splitter, when, runs, rng)
+        if design.repeats_one_table(splits):
+            folds = [folds[0]] * runs
         parts = [(~rows, table[rows], y[rows], splitter[rows].units) for rows in folds]
+
     made = []
     for run, (train, X_test, y_test, units) in enumerate(parts):
         seed = int(rng.integers(2**31))
         setup = Setup(table[train], y[train], n_classes, schema.label_keys, p, hidden, seed)
-        setup.groups, setup.units = None if groups is None else groups[train], splitter[train].units
+        setup.groups = None if groups is None else groups[train]
+        setup.units = splitter[train].units
         setup.dates = {schema.keys[j]: order for j, order in schema.dates}
         if not n_classes or np.ptp(setup.y):
             made.append(Split(setup, X_test, y_test, units))

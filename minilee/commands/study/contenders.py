@@ -9,6 +9,8 @@ import numpy as np
 
 from ...core import SSE, CrossEntropy, Mixed, Network, lee_network, one_hot_network
 from ...core.arrays import Array, Codes
+from ...core.target import Target
+from ...evaluation.losses import constant_mean
 from ...evaluation.splitting import Splitter
 from ...methods.additive.estimators import Additive, AdditiveRegressor
 from ...methods.additive.tariff import fit_tariff
@@ -29,11 +31,8 @@ from ...tables.schema import Schema
 from ...util.parallel import checkpoint
 from .designs import groups_for_fit
 
-SWEEPS: Any = {
-    "tol": 1e-6,
-    "max_iter": 1000,
-    "verbose": False,
-}  # a test loss needs fewer digits than MORALS gives
+# A test loss needs fewer digits than MORALS gives.
+SWEEPS: Any = {"tol": 1e-6, "max_iter": 1000, "verbose": False}
 
 
 @dataclass
@@ -67,7 +66,7 @@ class Fitted:
 
 def constant(setup: Setup) -> Fitted:
     if setup.n_classes:
-        shares = np.bincount(setup.y, minlength=setup.n_classes) / len(setup.y)
+        shares = constant_mean(CrossEntropy, Target(setup.y), setup.n_classes)
         return Fitted(lambda X: np.tile(shares, (len(X), 1)), setup.n_classes - 1)
     return Fitted(lambda X: np.full(len(X), setup.y.mean()), 1)
 

@@ -34,7 +34,8 @@ class Design(Enum):
 
 def check_testable(y: Array, of_classes: bool) -> None:
     """Whether some rows of this target could be learned from, and others predicted."""
-    values, n = factorize(y)[0].labels, len(y)
+    values = factorize(y)[0].labels
+    n = len(y)
     if n < FEWEST_ROWS:
         raise ValueError(f"there are {n} rows, and a test needs at least {FEWEST_ROWS}")
     if len(values) == 1:
@@ -55,14 +56,24 @@ def column_of(table: Table, given: Any, option: str) -> Array:
     return column.values
 
 
-def latest_rows(splitter: Splitter, when: Array) -> Array:
+def rows_to_test(
+    splitter: Splitter, when: Array | None, splits: int, rng: np.random.Generator
+) -> list[Array]:
+    """For each split, True for its test rows: the latest by `when`, or else a random fifth."""
+    if when is not None:
+        return [_latest_rows(splitter, when)] * splits
+    return _random_folds(splitter, splits, rng)
+
+
+def _latest_rows(splitter: Splitter, when: Array) -> Array:
     """About a fifth of the rows, all of them later than the rest. `when` holds dates or numbers."""
     what = "the column that says which rows are the latest"
     try:
         times = as_numbers(when, what, "")
     except ValueError:
         times = as_days(when, what)
-    if gaps := np.isnan(times).sum():
+    gaps = np.isnan(times).sum()
+    if gaps:
         raise ValueError(f"{what} is empty in {gaps:,} of them: fill those in, or leave them out")
     if np.ptp(times) == 0:
         raise ValueError(f"{what} has one value, so no row is later than another")
@@ -82,7 +93,7 @@ def groups_for_fit(codes: Codes | None) -> Codes | None:
     return None if codes is None or np.ptp(codes) == 0 else codes
 
 
-def held_out_folds(splitter: Splitter, splits: int, rng: np.random.Generator) -> list[Array]:
+def _random_folds(splitter: Splitter, splits: int, rng: np.random.Generator) -> list[Array]:
     """The test rows of each split. Five folds are dealt, and dealt again if more are wanted."""
     if splitter.n_units < 2:
         raise ValueError("the column to split by has one value, so no group can be held out")

@@ -10,6 +10,7 @@ from ... import datasets
 from ...methods.lee.network import HELD_OUT, PLAIN_RATE, Options
 from ...tables.containers import Key, as_table
 from ...util.files import write_together
+from ...util.names import counted
 from ...util.printing import aligned
 from .contenders import Setup
 from .trials import Runs, Split, run_trials
@@ -54,11 +55,10 @@ def table_1(result: Runs) -> str:
         errors = [theirs[0], f"{train:.2f}", theirs[1], f"{median:.2f}"]
         rows.append([method, *errors, spread, theirs[2], f"{size:,}"])
     rows.append(["noise floor", "", "", "", f"{datasets.NOISE**2:.2f}", "", "", ""])
-    seeds, settings = len(result.splits), Options()
     notes = [
-        f"Ours is the median over {seeds} seed{'s' * (seeds > 1)}. The paper gives no optimiser or "
-        f"stopping rule. We give its three networks Adam at {PLAIN_RATE}, batches of "
-        f"{settings.batch_size}, and the epoch that did best on {HELD_OUT:.0%} of the "
+        f"Ours is the median over {counted(len(result.splits), 'seed')}. The paper gives no "
+        f"optimiser or stopping rule. We give its three networks Adam at {PLAIN_RATE}, batches "
+        f"of {Options().batch_size}, and the epoch that did best on {HELD_OUT:.0%} of the "
         "training half, held out. lee-prior is minilee's default model: a prior on C, "
         "p = 4 and wider layers.",
         f"The paper has LEE ahead of one-hot; here they score {ours['lee']:.2f} and "

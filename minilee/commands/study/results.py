@@ -16,7 +16,7 @@ from ...util.csv import categories_csv
 from ...util.files import write_together
 from ...util.names import counted, figure, file_stems, listed
 from ...util.printing import aligned
-from .designs import Design
+from .designs import FOLDS, Design
 from .trials import CAPTIONS, Runs, Trial
 
 if TYPE_CHECKING:
@@ -50,9 +50,12 @@ class Comparison:
         if not every.trials:
             raise ValueError(f"no method could be fitted: {self.skipped}")
         self._runs = runs = every.first(shown)
-        self._judged_on, self._design, self._table_notes = len(every.splits), design, notes
+        self._judged_on = len(every.splits)
+        self._design = design
+        self._table_notes = notes
         self._one_table = design.repeats_one_table(shown)
-        self.ranking, self.results = runs.ranking, runs.results
+        self.ranking = runs.ranking
+        self.results = runs.results
         self.leaders = [method for method in self.ranking if not self._is_behind(method, every)]
         source = [runs.trials[m][0] for m in ("lee-prior", "lee", "morals") if m in runs.trials]
         self.quantifications: dict[Key, Quantifications] = (
@@ -61,7 +64,8 @@ class Comparison:
 
     def _is_behind(self, method: str, runs: Runs) -> bool:
         """Luck has two sources: the rows that happen to be tested, and the seed of each fit."""
-        pair, split = (self.ranking[0], method), runs.splits[0]
+        pair = self.ranking[0], method
+        split = runs.splits[0]
         best, other = (runs.losses(each) for each in pair)
         if not self._one_table:  # the runs differ in both
             return clearly_better(best, other, overlap=len(split.y_test) / len(split.setup.y))
@@ -71,15 +75,17 @@ class Comparison:
         return len(runs.splits) > 1 and clearly_better(best + seeds, other, split.units)
 
     def __repr__(self) -> str:
-        loss, losses, runs = self._runs.loss_name, self._runs.losses, len(self._runs.splits)
+        loss = self._runs.loss_name
+        losses = self._runs.losses
         rows = [["", "method", f"test {loss}", "lowest", "highest", f"train {loss}", "parameters"]]
         for rank, method in enumerate(self.ranking, 1):
-            test, train = losses(method), losses(method, "train_loss")
+            test = losses(method)
+            train = losses(method, "train_loss")
             figures = map(figure, (test.mean(), test.min(), test.max(), train.mean()))
             size = f"{np.median(losses(method, 'parameters')):,.0f}"
             rows.append([str(rank), CAPTIONS.get(method, method), *figures, size])
         lines = [aligned(rows, left=2), ""]
-        lines.append(f"Means of {counted(runs, 'run')} on {self._design.value}.")
+        lines.append(f"Means of {counted(len(self._runs.splits), 'run')} on {self._design.value}.")
         if len(self.ranking) > 1:
             lines.append(self._verdict())
         if "catboost" in self.ranking:
@@ -89,27 +95,32 @@ class Comparison:
         return "\n".join([*lines, *self._notes()])
 
     def _verdict(self) -> str:
-        runs, extra = self._judged_on, self._judged_on - len(self._runs.splits)
-        how = f"paired t test over {runs} runs{' and their test rows' * self._one_table}, 5%"
-        how += f"; {extra} of the runs served this test alone" * bool(extra)
+        runs = self._judged_on
+        extra = runs - len(self._runs.splits)
+        how = (
+            f"paired t test over {runs} runs{' and their test rows' if self._one_table else ''}, 5%"
+        )
+        if extra:
+            how += f"; {extra} of the runs served this test alone"
         if len(self.leaders) == 1:
             return f"{self.leaders[0]} is ahead of every other method ({how})."
         names = listed(self.leaders)
         if runs < FEWEST_RUNS:
             few = "One run is" if runs == 1 else "Two runs are"
             return f"{few} too few to rank {names}, and this table allows no more."
-        hint = f" {runs} runs are too few to find a small gap: try 5 splits." * (
-            runs < 5 and self._design is not Design.GROUPS
-        )
+        hint = ""
+        if runs < FOLDS and self._design is not Design.GROUPS:
+            hint = f" {runs} runs are too few to find a small gap: try {FOLDS} splits."
         last = self.ranking.index(self.leaders[-1])
-        if steady := [each for each in self.ranking[:last] if each not in self.leaders]:
+        steady = [each for each in self.ranking[:last] if each not in self.leaders]
+        if steady:
             hint += f" The gap to {listed(steady)} is smaller, but steadier from run to run."
         return f"{names} cannot be told apart ({how}).{hint}"
 
     def _notes(self) -> list[str]:
         """Each kind of warning once, with the methods that gave it."""
         # An outlier is noted for the whole table, and a held-out group is meant to be unseen.
-        expected = (WildOutlier, *[UnseenLabels] * (self._design is Design.GROUPS))
+        expected = (WildOutlier, UnseenLabels) if self._design is Design.GROUPS else WildOutlier
         first: dict[object, Trial] = {}  # a kind is worded as in the first trial that had it
         notes: dict[str, object] = {}
         methods: dict[object, dict[str, None]] = {}
