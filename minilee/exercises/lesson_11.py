@@ -52,13 +52,13 @@ Exercise(
     slips(
         _SlipInDistance,
         {
-            "alike": "Both ends got the same gradient. To lengthen a line, its ends move in "
-            "opposite directions.",
-            "sign": "The two ends are swapped. The gradient for a points away from b.",
-            "undivided": "You did not divide by the length. The direction of the line is a vector "
-            "of length 1.",
-            "slope": "This is the slope alone. The chain rule multiplies it by d_out.",
-            "axis": "The two ends are stacked on the first axis. Give np.stack axis=1.",
+            "alike": "Both points got the same gradient. For their distance to grow, they must "
+            "move in opposite directions.",
+            "sign": "The two points are swapped. The gradient for a points away from b.",
+            "undivided": "You did not divide by the distance d. The gradient of d for a point is a "
+            "vector of length 1: (a - b) / d.",
+            "slope": "This is only the derivative of d. The chain rule multiplies it by d_out.",
+            "axis": "The two points are stacked on the first axis. Give np.stack axis=1.",
             "flat": "The output should be a column, (n, 1): keepdims=True keeps that axis.",
         },
     ),
@@ -94,24 +94,24 @@ Exercise(
     _calendars,
     lambda days, horizon: days > days.max() - horizon,
     {
-        "This is a random split, where the future is wanted. The model would train on days that "
-        "come after its test rows.": lambda days, horizon: np.arange(len(days)) % 3 == 1,
-        "You held out one day too many: the last day is one of the `horizon` days.": (
+        "This is a random split, but the test rows must be the latest. Here the model would train "
+        "on days after its test rows.": lambda days, horizon: np.arange(len(days)) % 3 == 1,
+        "You marked one day too many: the final day is one of the `horizon` days.": (
             lambda days, horizon: days >= days.max() - horizon
         ),
-        "You held out the last rows, not the last days. A day can have many rows.": (
+        "You marked the last rows, not the last days. A day can have many rows.": (
             lambda days, horizon: np.arange(len(days)) >= len(days) - horizon
         ),
         "You counted only the days that occur. A day with no rows is still a day.": (
             lambda days, horizon: days >= np.unique(days)[-horizon]
         ),
-        "You took the last row's day for the final day. The rows may be in any order.": (
+        "You used the last row's day as the final day. The rows may be in any order.": (
             lambda days, horizon: days > days[-1] - horizon
         ),
         "These are the rows' positions. Return True or False for every row.": (
             lambda days, horizon: np.flatnonzero(days > days.max() - horizon)
         ),
-        "You marked the training rows. True means held out.": (
+        "You marked the training rows. True means a test row.": (
             lambda days, horizon: days <= days.max() - horizon
         ),
     },
@@ -160,20 +160,22 @@ Exercise(
     slips(
         _simplest,
         {
-            "lowest": "You took the lowest mean, though a smaller method cannot be told apart from "
-            "it.",
+            "lowest": "You returned the leader. But a method with fewer parameters is close to it, "
+            "so the rule chooses that one.",
             "worst": "You took the smallest method of all. It must first be close to the leader, "
             "which is the one with the lowest mean loss.",
-            "each run": "You took the gaps to the best loss of each run. Take them to one method, "
-            "the leader.",
-            "unpaired": "You used the spread of each method's own losses, which is mostly the luck "
-            "of the split. Subtract the leader's losses first.",
-            "deviation": "You used the gaps' standard deviation. Divide it by the square root of "
-            "the runs.",
-            "methods": "You divided by the root of the number of methods. It is that of the runs.",
+            "each run": "You subtracted the best loss of each run. Subtract the losses of one "
+            "method, the leader, in every run.",
+            "unpaired": "You used the standard deviation of each method's own losses. That mostly "
+            "measures how hard each split was. Subtract the leader's losses first.",
+            "deviation": "You used the standard deviation of the gaps. For the standard error of "
+            "their mean, divide it by the square root of the number of runs.",
+            "methods": "You divided by the square root of the number of methods. Use the number "
+            "of runs.",
             "one": "You allowed one standard error. The rule allows two.",
             "ddof": "The runs are a sample, so the standard deviation needs ddof=1.",
-            "<": "The leader's gap is 0, and so is its standard error. Use <=, to keep it close.",
+            "<": "The leader's gap is 0, and so is its standard error. Use <=, so that the leader "
+            "counts as close.",
             "position": "This is a position among the close methods. Return the index among all "
             "of them.",
             "size": "This is the method's size. Return its index.",
