@@ -5,6 +5,7 @@ from typing import Any
 
 from ..storage import archive
 from .additive import AdditiveClassifier, AdditiveRegressor
+from .common.stored import Saveable, restored
 from .lee import LEEClassifier, LEERegressor
 
 
@@ -13,11 +14,11 @@ def load(path: str | os.PathLike[str]) -> Any:
     return archive.read(path, _estimator)
 
 
-def _estimator(content: archive.Content) -> Any:
+def _estimator(content: archive.Content) -> Saveable:
     has_classes = content.get("classes") is not None
-    kind: Any
+    kind: type[Saveable]
     if content.get("method") == "additive":
         kind = AdditiveClassifier if has_classes else AdditiveRegressor
     else:
         kind = LEEClassifier if has_classes else LEERegressor
-    return kind(**content["options"])._restored(content)
+    return restored(kind, content)

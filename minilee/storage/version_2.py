@@ -1,11 +1,13 @@
 """Files and pickles of format version 2."""
 
+import json
 from typing import Any
 
 import numpy as np
 
 CLIP = 6.0
-TREND, WIDTH = 1, 15  # a calendar's columns
+WIDTH = 15  # of a calendar's columns
+TREND = 1  # which of them is the trend
 
 # What MORALS, HOMALS and PRINCALS gained after versions 1 and 2, and what its absence means.
 _SHARED = {"verbose": True, "_n": 0, "_by_value": ()}
@@ -24,8 +26,9 @@ def upgraded_attributes(classes: set[str], attributes: dict[str, Any]) -> dict[s
 
 
 def upgraded(content: dict[str, Any]) -> dict[str, Any]:
-    """Version 2 had no additive model and kept no ranges. Its intervals stay: see `Noise`."""
-    noise, held_out = content["noise"], content["held_out"]
+    """Version 2 had no additive model. Its intervals stay: see `Noise`."""
+    noise = content["noise"]
+    held_out = content["held_out"]
     if noise and noise["loudness"]:
         noise = noise | {"loudness": _predictor(noise["loudness"])}
     counts = [counts for _, counts in content["columns"]["categories"]]
@@ -37,14 +40,26 @@ def upgraded(content: dict[str, Any]) -> dict[str, Any]:
         "intervals": None,
         "calibrated_on": None,
         "additive": None,
-        "familiar": {"unseen": held_out["unseen"] if held_out else seen_once},
+        "familiar": {
+            "unseen": held_out["unseen"] if held_out else seen_once,
+            "ranges": _ranges(content),
+        },
     }
+
+
+def _ranges(content: dict[str, Any]) -> list[list[float]]:
+    """Of the number columns. Only `minilee fit` kept them, by name, among its notes on the file."""
+    source = json.loads(content.get("source", "null")) or {}
+    if not source.get("ranges"):
+        return []
+    names = [content["columns"]["names"][j] for j in content["columns"]["numbers"]]
+    return [source["ranges"].get(name, [0.0, 0.0]) for name in names]  # an empty column had none
 
 
 def _predictor(old: dict[str, Any]) -> dict[str, Any]:
     """`seen` was the range of the calendars' columns, and any gain was part of the deviation."""
-    (mean, deviation), seen = old["scale"], old["seen"]
-    seen = np.empty((2, 0)) if seen is None else seen
+    mean, deviation = old["scale"]
+    seen = np.empty((2, 0)) if old["seen"] is None else old["seen"]
     ranges = np.hstack([np.tile([[-np.inf], [np.inf]], len(mean) - seen.shape[1]), seen])
     features = {
         "scale": old["scale"],

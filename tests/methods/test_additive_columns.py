@@ -148,3 +148,16 @@ def test_a_first_gap_gets_the_mean_prediction_over_the_columns_values():
     gaps = model.predict({"x": [np.nan, 0], "day": ["2023-01-01", None]})
     expected = [np.e * np.exp(x**2 / 2).mean(), np.exp(season).mean()]
     assert_allclose(gaps, expected, rtol=0.12)
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_days_of_the_month_that_never_occur_get_a_finite_effect(classes):
+    rng = np.random.default_rng(0)
+    X = {"day": np.datetime64("2024-01-01") + rng.integers(20, size=400)}
+    model = (
+        AdditiveClassifier(dates=["day"])
+        if classes
+        else AdditiveRegressor("poisson", None, ["day"])
+    )
+    model.fit(X, rng.integers(classes or 5, size=400))
+    assert np.abs(model.transform({"day": ["2024-01-22"]})).max() < 0.5

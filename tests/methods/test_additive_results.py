@@ -175,3 +175,9 @@ def test_predict_additive_takes_the_tariff_from_a_saved_network(pupils, tmp_path
     assert cli.main([*command, "--additive"]) != 0
     assert "holds no additive model" in capsys.readouterr().err
     assert not (tmp_path / "no.csv").exists()
+
+
+def test_predict_warns_of_a_far_number_for_a_folder_of_the_second_release(tmp_path, capsys):
+    row = {"town": "Bari", "code": 3, "grade": "S", "size": 99, "day": "2020-02-03", "years": 1}
+    predicted(RELEASE.parent / "v2/fitted", pd.DataFrame([row]), tmp_path)
+    assert "'size' is far outside the fit's -3.899 to 2.472" in capsys.readouterr().out

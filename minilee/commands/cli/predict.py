@@ -9,7 +9,6 @@ import numpy as np
 from ... import load
 from ...core.arrays import Array
 from ...methods.additive.estimators import Additive
-from ...methods.common.domain import warn_of_range
 from ...tables.labels import as_label
 from ...tables.warning import collected
 from ...util.csv import check_csv_name, write_csv
@@ -55,9 +54,6 @@ def _predict(flags: argparse.Namespace) -> None:
     with collected() as warnings:
         table = read_for(model, file, flags.exposure, flags.date_order)
         added = _predictions(predictor, table)
-        # A model knows its numbers' ranges. Release 0.2 kept them beside it.
-        for name, ends in (getattr(model, "source_", None) or {}).get("ranges", {}).items():
-            warn_of_range(name, table.X[name], *ends)
     with collected():  # all of it has been said
         notes = [*notes_on_labels(model, table), *notes_on_gaps(table)]
         new = _write(out, table, added)

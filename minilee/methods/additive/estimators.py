@@ -50,9 +50,7 @@ class Additive(Predicting, Saveable):
         rows, _ = read_sample(self, kind, as_table(X), y, weights, exposure, groups)
         bar = Progress(f"fitting {type(self).__name__}", quiet=5)
         rows = rows.without_copies()
-        model = fit_tariff(rows, bar)
-        with self._refitting() as draft:
-            draft._take(model, rows.schema, rows.classes, TrainingDomain.of(rows))
+        self._replace_fit(fit_tariff(rows, bar), rows.schema, rows.classes, TrainingDomain.of(rows))
         bar.finish()
 
     def fit_transform(self, X: Any, y: Any = None, **fit_params: Any) -> Any:
@@ -70,9 +68,14 @@ class Additive(Predicting, Saveable):
             fitted = AdditiveRegressor(model.loss, schema.label_keys, dates)
         else:
             fitted = AdditiveClassifier(schema.label_keys, dates)
-        with fitted._refitting() as draft:
-            draft._take(model, schema, classes, domain)
+        fitted._replace_fit(model, schema, classes, domain)
         return fitted
+
+    def _replace_fit(
+        self, model: AdditiveModel, schema: Schema, classes: Array | None, domain: TrainingDomain
+    ) -> None:
+        with self._refitting() as draft:
+            draft._take(model, schema, classes, domain)
 
     def _take(
         self, model: AdditiveModel, schema: Schema, classes: Array | None, domain: TrainingDomain

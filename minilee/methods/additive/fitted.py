@@ -128,7 +128,8 @@ class AdditiveModel:
             terms = [Term(**term) for term in each["terms"]]
             spreads = [Spread(**spread) for spread in each["spreads"]]
             columns.append(ColumnEffects(**each | {"terms": terms, "spreads": spreads}))
-        model = cls(**plain | {"columns": columns})
+        plain = plain | {"columns": columns}
+        model = cls(**plain)
         outputs = len(model.intercept)
         columns_agree = all(_agrees(column, outputs, sizes, width) for column in columns)
         if not (columns_agree and _has_shape(model.group_stand_ins, STAND_INS, outputs)):

@@ -104,10 +104,11 @@ class Fit:
         c = self.c.copy()
         if not self.outputs.v.any():
             return c
-        W = self.equations.W + 1e-300
+        W = self.equations.W
         pulls = W * link_of_mean / self.outputs.v
         for block in self._random_blocks():
-            mean = block.places.counts(pulls, block.k) / block.places.counts(W, block.k)
+            totals = block.places.counts(W, block.k) + 1e-300  # a day of the month may have no rows
+            mean = block.places.counts(pulls, block.k) / totals
             c[block.at] += self.v[block.at] * mean
         return c
 

@@ -6,7 +6,7 @@ pickle both hold that, so both outlive changes to the code.
 
 import json
 import os
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -16,13 +16,12 @@ from ...tables.labels import Categories
 from ...tables.schema import Schema
 from .protocol import Method
 
-Self = TypeVar("Self", bound="Saveable")
-
 
 class Saveable(Method):
     """A method with `save`. It must say how its fit becomes content, and the way back."""
 
     _derived: tuple[str, ...]  # the attributes that follow from the content
+    source_: Any  # only from `minilee fit`: how it read its file
 
     def _describe(self) -> Content:
         raise NotImplementedError
@@ -42,14 +41,13 @@ class Saveable(Method):
         }
         archive.write(self._describe() | settings, path)
 
-    def _restored(self: Self, content: Content) -> Self:
-        """This estimator, with the fit and the settings that `save` wrote."""
+    def _restore(self, content: Content) -> None:
         with self._refitting() as draft:
             draft._rebuild(content)
         source = json.loads(content.get("source", "null"))
         if source is not None:
             self.source_ = source
-        return self.set_output(**content["output"] or {})
+        self.set_output(**content["output"] or {})
 
     def __getstate__(self) -> dict[str, Any]:
         attributes = super().__getstate__()
@@ -62,6 +60,13 @@ class Saveable(Method):
         super().__setstate__(state)
         if "_content" in vars(self):
             self._rebuild(vars(self).pop("_content"))
+
+
+def restored(kind: type[Saveable], content: Content) -> Saveable:
+    """An estimator of this class, with the options, the fit and the settings that `save` wrote."""
+    estimator = kind(**content["options"])
+    estimator._restore(content)
+    return estimator
 
 
 def describe_schema(schema: Schema) -> Content:
