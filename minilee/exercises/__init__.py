@@ -7,11 +7,10 @@
 import pkgutil
 from importlib import import_module
 
-from .checker import COURSE, EXERCISES, Exercise, check, results, summary
+from .checker import Exercise, check, results, summary
 
 for _module in pkgutil.iter_modules(__path__):
     if _module.name.startswith("lesson_"):
         import_module(f".{_module.name}", __name__)  # each registers its exercises
-COURSE.update(EXERCISES)
 
 __all__ = ["Exercise", "check", "results", "summary"]

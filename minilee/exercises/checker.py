@@ -46,7 +46,7 @@ class Exercise:
 
     def __post_init__(self) -> None:
         if not isinstance(self.name, str) or not isinstance(self.lesson, int) or self.lesson < 0:
-            raise ValueError('an Exercise starts with its name and a lesson\'s number: "mode", 14')
+            raise ValueError('an Exercise starts with its name and a lesson\'s number: "mode", 101')
         if not all(map(callable, (self.cases, self.solution, *self.mistakes.values()))):
             raise ValueError(f"{self.name}: cases, solution and each mistake must be functions")
         EXERCISES[self.name] = self
@@ -58,8 +58,9 @@ class Exercise:
         if not (isinstance(cases, list | tuple) and {type(case) for case in cases} == {dict}):
             raise ValueError(f"{self.name}: cases(rng) must return a list of {{argument: value}}")
         for case in cases:
-            if isinstance(error := self.outcome(self.solution, case), Exception):
-                raise ValueError(f"{self.name}: the exercise's own solution raised {error!r}")
+            outcome = self.outcome(self.solution, case)
+            if isinstance(outcome, Exception):
+                raise ValueError(f"{self.name}: the exercise's own solution raised {outcome!r}")
         return cases
 
     def call(self, answer: Answer, arguments: Case) -> Any:
@@ -83,23 +84,7 @@ class Exercise:
 
 
 EXERCISES: dict[str, Exercise] = {}
-COURSE: dict[str, Exercise] = {}  # those that minilee brings, without any of a teacher's
-SHARED_LESSONS = range(1, 14)
 _verdicts: dict[str, str] = {}
-
-
-def sheets(lesson: int | None = None) -> list[list[str]]:
-    """The names of the exercises that are handed out together; under one number, if given.
-
-    A teacher's exercise joins any of the SHARED_LESSONS. The later numbers were free for
-    teachers before the course reached them, so there the teacher's make a second sheet.
-    """
-    found: dict[tuple[int, bool], list[str]] = {}
-    for name, each in EXERCISES.items():
-        apart = each is not COURSE.get(name) and each.lesson not in SHARED_LESSONS
-        if lesson in (None, each.lesson):
-            found.setdefault((each.lesson, apart), []).append(name)
-    return [found[key] for key in sorted(found)]
 
 
 class Judgement(NamedTuple):
@@ -131,7 +116,8 @@ def examine(exercise: Exercise, answer: Answer, cases: list[Case]) -> Judgement:
         tries.append(_Try(case, got, after))
     if all(isinstance(each.got, NotImplementedError) for each in tries):
         return Judgement(BLANK)
-    return _wrong_result(exercise, tries) or _wrong_manners(exercise, tries) or Judgement(PASSED)
+    wrong = _wrong_result(exercise, tries) or _wrong_type_or_side_effect(exercise, tries)
+    return wrong or Judgement(PASSED)
 
 
 def _wrong(case: Case, mistake: str, lines: list[str]) -> Judgement:
@@ -153,7 +139,8 @@ def _wrong_result(exercise: Exercise, tries: list[_Try]) -> Judgement | None:
     failed = differs(exercise.solution)
     if failed is None:
         return None
-    got, expected = failed.got, exercise.outcome(exercise.solution, failed.case)
+    got = failed.got
+    expected = exercise.outcome(exercise.solution, failed.case)
     if isinstance(got, BaseException):
         mistake = f"It raised {type(got).__name__}."
         lines = [f"your code raised {type(got).__name__}: {text(got)}"]
@@ -162,7 +149,8 @@ def _wrong_result(exercise: Exercise, tries: list[_Try]) -> Judgement | None:
         mistake = "It returned nothing."
         lines = ["your function returned nothing. Is a `return` missing?"]
     else:
-        mistake, lines = "The result is wrong.", _differences(got, expected)
+        mistake = "The result is wrong."
+        lines = _differences(got, expected)
     # A hint is given only if the answer behaves like that mistake on every case.
     broken = all(isinstance(each.got, BaseException) for each in tries)
     hints = [hint for hint, slip in exercise.mistakes.items() if differs(slip) is None]
@@ -179,7 +167,7 @@ def _differences(got: Any, expected: Any) -> list[str]:
     return [line for key in wrong for line in (f"{key}:", *contrast(got[key], expected[key]))]
 
 
-def _wrong_manners(exercise: Exercise, tries: list[_Try]) -> Judgement | None:
+def _wrong_type_or_side_effect(exercise: Exercise, tries: list[_Try]) -> Judgement | None:
     """The numbers are right, but the answer would break the code around it."""
     for case, got, after in tries:
         reference = copy.deepcopy(case)
@@ -189,10 +177,11 @@ def _wrong_manners(exercise: Exercise, tries: list[_Try]) -> Judgement | None:
             if changed(after[name], value) and not changed(reference[name], value):
                 mistake = (
                     f"The result is right, but you changed `{name}`, which the caller still needs. "
-                    "Work on a copy: `a += b` and `a[i] = b` write into a; `a = a + b` does not."
+                    "Work on a copy. `a += b` and `a[i] = b` change the array a itself, while "
+                    "`a = a + b` makes a new array."
                 )
                 return _wrong(
-                    case, mistake, [shown(f"left {name} = ", after[name]), _filled(mistake)]
+                    case, mistake, [shown(f"afterwards {name} = ", after[name]), _filled(mistake)]
                 )
     return None
 
@@ -208,25 +197,27 @@ def check(name: str, answer: Answer) -> None:
     if name not in EXERCISES:
         raise ValueError(f"there is no exercise {name!r}: exercises.summary() lists the names")
     if not callable(answer):
-        print(f"{name}: pass your function itself, without calling it.")
+        print(f"{name}: pass your function itself, with no brackets after its name.")
         return
     verdict, details = judge(EXERCISES[name], answer)
     record(name, verdict)
-    print(f"{name}: {verdict}.", *([details] if details else []), sep="\n")
+    print(f"{name}: {verdict}.")
+    if details:
+        print(details)
 
 
 def record(name: str, verdict: str) -> None:
     _verdicts[name] = verdict
 
 
+def forget_verdicts() -> None:
+    _verdicts.clear()
+
+
 def results(lesson: int | None = None) -> dict[str, str]:
     """The latest verdict on each exercise since Python started; of one lesson, if given."""
-    chosen = set()
-    for sheet in sheets(lesson):
-        gives_way = sheet != sheets(EXERCISES[sheet[0]].lesson)[-1]  # to a teacher's
-        if not gives_way or _verdicts.keys() & sheet:
-            chosen.update(sheet)
-    return {name: _verdicts.get(name, BLANK) for name in EXERCISES if name in chosen}
+    chosen = [name for name, each in EXERCISES.items() if lesson in (None, each.lesson)]
+    return {name: _verdicts.get(name, BLANK) for name in chosen}
 
 
 def summary(lesson: int | None = None) -> None:
@@ -239,6 +230,6 @@ def summary(lesson: int | None = None) -> None:
     unchecked = verdicts.keys() - _verdicts.keys()
     if unchecked and (lesson is not None or not _verdicts):
         print(
-            f"{len(unchecked)} of them had no check since Python started. A restart of the kernel "
-            "forgets every\nverdict, so the exercises' cells have to be run again."
+            f"{len(unchecked)} of them have not been checked since Python started. When the kernel "
+            "restarts, it forgets\nall results, so the exercises' cells have to be run again."
         )

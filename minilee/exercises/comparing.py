@@ -13,12 +13,15 @@ def close(got: Any, expected: Any, case: object = None) -> bool:
     if isinstance(expected, tuple | list):
         parts = isinstance(got, tuple | list) or np.ndim(got) > 0
         return parts and len(got) == len(expected) and all(map(close, got, expected))
-    got, expected = np.asarray(got), np.asarray(expected)
+    got = np.asarray(got)
+    expected = np.asarray(expected)
     if got.shape != expected.shape:
         return False
     if expected.dtype.kind not in "biuf" or got.dtype.kind not in "biufO":
         return bool(np.all(got == expected))
-    return np.allclose(got.astype(float), expected.astype(float), 1e-6, 1e-8, equal_nan=True)
+    return np.allclose(
+        got.astype(float), expected.astype(float), rtol=1e-6, atol=1e-8, equal_nan=True
+    )
 
 
 def equal(got: Any, expected: Any) -> bool:
@@ -35,15 +38,15 @@ def changed(now: Any, before: Any) -> bool:
         return now.keys() != before.keys() or any(changed(now[key], before[key]) for key in now)
     if isinstance(before, list | tuple):
         return len(now) != len(before) or any(map(changed, now, before))
-    return isinstance(before, np.ndarray | np.generic | set | str | int | float) and not equal(
-        now, before
-    )
+    can_be_compared = isinstance(before, np.ndarray | np.generic | set | str | int | float)
+    return can_be_compared and not equal(now, before)
 
 
 def wrong_type(got: Any, expected: Any) -> str:
     """Codes and masks are used as indices, so an array of them must be of their type."""
     if isinstance(expected, dict) and isinstance(got, dict):
-        got, expected = [got.get(key) for key in expected], list(expected.values())
+        got = [got.get(key) for key in expected]
+        expected = list(expected.values())
     if isinstance(expected, tuple | list) and isinstance(got, tuple | list):
         return next(filter(None, map(wrong_type, got, expected)), "")
     if not isinstance(expected, np.ndarray) or not expected.size:

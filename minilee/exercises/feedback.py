@@ -38,8 +38,10 @@ def text(value: Any) -> str:
             )
         elif isinstance(value, float):
             words = f"{value:.6g}"
+        elif callable(value):
+            words = inspect.getdoc(value) or "a function"
         else:
-            words = inspect.getdoc(value) or "a function" if callable(value) else str(value)
+            words = str(value)
     except Exception:  # such as an integer of 5,000 digits
         words = f"({type(value).__name__} that cannot be printed)"
     return words if len(words) <= LONGEST else words[:LONGEST] + " ..."
@@ -71,10 +73,12 @@ def _how(got: Any, expected: Any) -> list[str]:
             f"Result {i}: {line}" for i, pair in parts if not equal(*pair) for line in _how(*pair)
         ]
     try:
-        kind, wanted = np.asarray(got).dtype.kind, np.asarray(expected).dtype.kind
+        kind = np.asarray(got).dtype.kind
+        wanted = np.asarray(expected).dtype.kind
         if kind in "US" and wanted not in "US":
-            return ["That is text, where numbers are wanted."]
-        got, expected = np.asarray(got, dtype=float), np.asarray(expected, dtype=float)
+            return ["That is text, but the result should be numbers."]
+        got = np.asarray(got, dtype=float)
+        expected = np.asarray(expected, dtype=float)
     except Exception:  # not numbers, or too large for floats
         return []
     if got.shape != expected.shape:
@@ -82,7 +86,10 @@ def _how(got: Any, expected: Any) -> list[str]:
             return [f"It should be one number, not an array of shape {got.shape}."]
         return [f"The shape should be {expected.shape}, not {got.shape}."]
     if np.isnan(got).any():
-        return ["nan comes from 0 / 0, inf / inf, or the root or logarithm of a negative number."]
+        return [
+            'nan means "not a number". Look for 0 / 0, inf / inf, or the square root or logarithm',
+            "of a negative number, as nan comes from those.",
+        ]
     if got.size > 1 and wanted != "b":
         return [f"The largest difference is {np.abs(got - expected).max():.3g}."]
     return []

@@ -24,12 +24,14 @@ def cell(name, answer=None):
     return f'def {name}{answer or ANSWERS[name]}\ncheck("{name}", {name})'
 
 
-def hand_in(path, *sources):
+def hand_in(path, *sources, encoding="utf-8-sig"):
     """Every cell claims, in its stored output, that everything passed."""
     said = {"output_type": "stream", "name": "stdout", "text": [f"{n}: passed.\n" for n in ANSWERS]}
-    cells = [{"cell_type": "code", "source": each, "outputs": [said]} for each in sources]
+    code = {"cell_type": "code", "metadata": {}, "execution_count": 1, "outputs": [said]}
+    cells = [code | {"source": each} for each in sources]
+    notebook = {"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4}
     path.parent.mkdir(parents=True, exist_ok=True)
-    path.write_text(json.dumps({"cells": cells, "nbformat": 4}), encoding="utf-8-sig")
+    path.write_text(json.dumps(notebook), encoding=encoding)
 
 
 def mark(folder, *flags):

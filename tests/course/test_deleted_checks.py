@@ -9,7 +9,7 @@ import pytest
 
 from minilee.course.marking.answers import checks_in, deleted_checks, exercises_of
 from minilee.course.notebooks import code_cells, lessons
-from minilee.exercises.checker import COURSE
+from minilee.exercises.checker import EXERCISES
 
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
 cell, hand_in, mark = helpers.cell, helpers.hand_in, helpers.mark
@@ -23,7 +23,7 @@ def without_check(source):
 @pytest.mark.parametrize("lesson", lessons(), ids=lambda path: path.stem)
 def test_every_answer_of_the_course_is_found_where_its_check_was(lesson):
     cells = code_cells(lesson)
-    names = [name for name, each in COURSE.items() if each.lesson == int(lesson.name[:2])]
+    names = [name for name, each in EXERCISES.items() if each.lesson == int(lesson.name[:2])]
     bare = list(map(without_check, cells))
     assert exercises_of(lesson, bare) == names
     assert deleted_checks(cells, names) == {} and deleted_checks(bare, names) == checks_in(cells)

@@ -2,6 +2,8 @@
 
 import csv
 import io
+import random
+import re
 import runpy
 import zipfile
 from pathlib import Path
@@ -11,6 +13,8 @@ import pytest
 
 from minilee.course import notebooks
 from minilee.course.marking import exports
+from minilee.course.marking.platforms import restore_names
+from minilee.course.marking.scratch import files_under
 
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
 ONE, TWO = (path.read_bytes() for path in notebooks.lessons() if path.name[:2] in ("01", "02"))
@@ -54,14 +58,38 @@ EXPORTS = {
         {("aa", "11"): {1, 2}, ("b_b", "12"): {1}, ("cc (13)", "13"): {2}, ("cc (14)", "14"): {1}}
         | {("dd", "15"): set()},
     ),
+    "canvas groups": (
+        {
+            "team_2_501_9001_01_postcodes.ipynb": ONE,
+            "team_2_501_9002_12_notes.txt": b"",
+            "team_3_LATE_502_9003_01_postcodes.ipynb": ONE,
+            "team_41_50300_9004_two.ipynb": TWO,
+            "aa_11_9005_12_your_own_lee.ipynb": ONE,
+            "bb_12_9006_2026_work.ipynb": ONE,
+            "bb_12_9007_mine.py": b"",
+            "cc_51234_9008_20231234_work.ipynb": ONE,
+        },
+        {("team_2", "501"): {1}, ("team_3", "502"): {1}, ("team_41", "50300"): {2}}
+        | {("aa", "11"): {1}, ("bb", "12"): {1}, ("cc", "51234"): {1}},
+    ),
+    "canvas anonymous": (
+        {
+            "anon_3kTqW_901_01_postcodes.ipynb": ONE,
+            "anon_3kTqW_902_12_02.ipynb": TWO,
+            "LATE_anon_77219_903_01_postcodes.ipynb": ONE,
+            "anon_Zx9Ab_text.html": b"",
+        },
+        {("anon_3kTqW", ""): {1, 2}, ("anon_77219", ""): {1}, ("anon_Zx9Ab", ""): set()},
+    ),
     "moodle": (
         {
             "Zoë A_11_assignsubmission_file/01.ipynb": ONE,
             "Zoë A_11_assignsubmission_onlinetext/onlinetext.html": b"",
             "B_2_B_12_assignsubmission_file_/week/02.ipynb": TWO,
             "C C_13_assignsubmission_file_02.ipynb": TWO,
+            ". Dewi_14_assignsubmission_file/01.ipynb": ONE,
         },
-        {("Zoë A", "11"): {1}, ("B_2_B", "12"): {2}, ("C C", "13"): {2}},
+        {("Zoë A", "11"): {1}, ("B_2_B", "12"): {2}, ("C C", "13"): {2}, (". Dewi", "14"): {1}},
     ),
     "anonymous": (
         {f"Participant_{id}_assignsubmission_file/01.ipynb": ONE for id in (7, 8)},
@@ -78,7 +106,20 @@ def test_an_export_gives_one_student_for_each_person(tmp_path, platform, wrapper
     files = {wrapper + name: data for name, data in files.items()} | {"__MACOSX/._a.ipynb": b""}
     result = mark(tmp_path, files, as_zip)
     assert result.code == 0 and result.lessons == students
-    assert ("late, and marked like the rest: b_b" in result.printed) == (platform == "canvas")
+    late = {"canvas": ["b_b"], "canvas groups": ["team_3"], "canvas anonymous": ["anon_77219"]}
+    assert re.findall(r"late, and marked like the rest: (.*)\.", result.printed) == late.get(
+        platform, []
+    )
+
+
+def test_the_gradebook_says_what_its_ids_are(tmp_path):
+    """Canvas's importer wants Student, ID and Section first, and at least one more column."""
+    books = {name: mark(tmp_path / name, files) for name, (files, _) in EXPORTS.items()}
+    for name in ("canvas", "canvas groups", "canvas anonymous"):
+        assert books[name].book[0][:4] == ["Student", "ID", "Section", "lesson 1"]
+        assert ("cannot match" in books[name].printed) == (name == "canvas anonymous")
+    assert books["moodle"].book[0][:2] == ["student", "participant number"]
+    assert "are not user ids" in " ".join(books["moodle"].printed.split())
 
 
 def test_two_exports_side_by_side_are_one_class(tmp_path):
@@ -110,6 +151,135 @@ def test_two_exports_side_by_side_are_one_class(tmp_path):
 )
 def test_a_folder_or_a_zip_for_each_student(tmp_path, files, as_zip):
     assert mark(tmp_path, files, as_zip).lessons == {("a", ""): {1, 2}, ("b", ""): {1}}
+
+
+@pytest.mark.parametrize("as_zip", [False, True])
+@pytest.mark.parametrize("others", [{}, {"Bo/01.ipynb": ONE}], ids=["alone", "with Bo"])
+@pytest.mark.parametrize(
+    "names",
+    [
+        ("01_postcodes_15_10_2026.ipynb", "02_category_means_22_10_2026.ipynb"),
+        ("one_2026_10_15_final.ipynb", "two_2026_10_22_final.ipynb"),
+        ("one_15_10_26.ipynb", "two_22_10_26.ipynb"),
+        ("01_postcodes_20261015_1430_v2.ipynb", "02_category_means_20261022_0900_v2.ipynb"),
+        (".one.ipynb", ".work/two.ipynb"),
+    ],
+)
+def test_what_a_student_calls_her_files_does_not_matter(tmp_path, names, others, as_zip):
+    files = {f"Ann/{names[0]}": ONE, f"Ann/{names[1]}": TWO} | others
+    expected = {("Ann", ""): {1, 2}} | ({("Bo", ""): {1}} if others else {})
+    assert mark(tmp_path, files, as_zip).lessons == expected
+
+
+@pytest.mark.parametrize("as_zip", [False, True])
+def test_a_dot_or_an_environment_hides_no_student(tmp_path, as_zip):
+    files = {
+        ".ann/1.ipynb": ONE,
+        "bo/pyvenv.cfg": b"",
+        "bo/1.ipynb": ONE,
+        "bo/Scripts/2.ipynb": TWO,
+        "cy/1.ipynb": ONE,
+        "cy/.venv/lib/python3.12/site-packages/example/2.ipynb": TWO,
+        "di/.ipynb_checkpoints/1.ipynb": ONE,
+        ".vscode/settings.json": b"",
+    }
+    result = mark(tmp_path, files, as_zip)
+    assert result.lessons == {(".ann", ""): {1}, ("bo", ""): {1, 2}, ("cy", ""): {1}} | {
+        ("di", ""): set()
+    }
+    assert "di: there is no notebook" in result.printed and ".vscode is in no" in result.printed
+
+
+@pytest.mark.parametrize("suffix", ["zip", "ipynb"])
+def test_names_that_may_be_one_student_or_two_are_refused(tmp_path, suffix):
+    work = zipped({"1.ipynb": ONE}) if suffix == "zip" else ONE
+    result = mark(tmp_path, {f"hw_1_{each}.{suffix}": work for each in ("20231_ann", "20232_bo")})
+    assert result.code == 2 and "Make a folder for each student" in result.errors
+    assert f"hw_1_20231_ann.{suffix} and hw_1_20232_bo.{suffix}" in result.errors
+
+
+PEOPLE = ["ann", "Bo Li", ".cy", "team_2", "hw_1_2", "01", "Zoë", "anon", "lib", "x_LATE", "._"]
+STEMS = ["01_postcodes", "12_lee", "a_15_10_2026", "hw_1_2_x", "lab_3_400_y", ".w", "mine-1", "a b"]
+FOLDERS = ["", "", "", "week 1/", ".old/", "env/", "w_1_2_3/", "bin/"]
+
+
+def random_export(rng, layouts):
+    """The files by name, and the person behind each. A file's content is its own number."""
+    files = {}
+    authors = {}
+    for id, person in enumerate(rng.sample(PEOPLE, rng.randint(2, 5)), start=500):
+        layout = rng.choice(layouts)
+        own = {}
+        for stem in rng.sample(STEMS, rng.randint(1, 3)):
+            number = 9000 + len(authors)
+            authors[number] = person
+            suffix = rng.choice([".ipynb", ".ipynb", ".py"]) if own else ".ipynb"
+            own[stem + suffix] = number
+        nested = {rng.choice(FOLDERS) + name: b"%d" % number for name, number in own.items()}
+        if rng.random() < 0.3:
+            nested["pyvenv.cfg"] = b""
+        if person == "._":  # macOS has that name, so only Moodle can give it to a person
+            person = "._" if layout.startswith("moodle") else "dot"
+        in_canvas = re.sub(r"_(\d+)_", r"\1", re.sub(r"\W", "", person.lower()))
+        late = rng.choice(["", "LATE_"])
+        prefixes = {
+            "moodle flat": f"{person}_{id}_assignsubmission_file_",
+            "canvas": f"{in_canvas}_{late}{id}_{{number}}_",
+            "anonymous": f"{late}anon_{id}Ab_{{number}}_",
+            "loose": f"{person}-",
+        }
+        if layout == "zip":
+            files[f"{person}.zip"] = zipped(nested)
+        elif layout in prefixes:
+            for name, number in own.items():
+                files[prefixes[layout].format(number=number) + name] = b"%d" % number
+        else:
+            folder = f"{person}_{id}_assignsubmission_file" if layout == "moodle" else person
+            files |= {f"{folder}/{name}": content for name, content in nested.items()}
+    return files, authors
+
+
+LAYOUTS = ["folder", "zip", "moodle", "moodle flat", "canvas", "anonymous"]
+
+
+@pytest.mark.parametrize("layouts", [*([each] for each in LAYOUTS), [*LAYOUTS, "loose"]], ids=str)
+def test_each_file_belongs_to_exactly_one_student_or_is_named_in_a_note(tmp_path, layouts):
+    """And unless layouts are mixed, the students are exactly the people."""
+    for seed in range(25):
+        rng = random.Random(seed)
+        files, authors = random_export(rng, layouts)
+        given = tmp_path / str(seed) / "class"
+        scratch = given.with_name("scratch")
+        scratch.mkdir(parents=True)
+        if rng.random() < 0.5:
+            wrapper = rng.choice(["", "submissions/"]) if layouts != ["zip"] else ""
+            given.write_bytes(zipped({wrapper + name: data for name, data in files.items()}))
+        else:
+            for name, data in files.items():
+                (given / name).parent.mkdir(parents=True, exist_ok=True)
+                (given / name).write_bytes(data)
+        export = exports.Export(given, scratch)
+
+        owners = {number: [] for number in authors}
+        for student in export.students:
+            for folder in student.folders:
+                for path in files_under(folder, ".ipynb", ".py"):
+                    owners[int(path.read_bytes())].append(student.name)
+        for number, found in owners.items():
+            (name,) = (n for n, data in files.items() if number in numbers_in(n, data))
+            is_noted = any(name.split("/")[0] in note for note in export.notes)
+            assert len(found) == 1 or (not found and is_noted), (seed, name, found)
+        if len(layouts) == 1:
+            pairs = {(authors[number], *found) for number, found in owners.items()}
+            assert len(pairs) == len(set(authors.values())) == len(export.students), (seed, files)
+            assert len({student for _, student in pairs}) == len(pairs), (seed, files)
+
+
+def numbers_in(name, data):
+    if not name.endswith(".zip"):
+        return [int(data or 0)]
+    with zipfile.ZipFile(io.BytesIO(data)) as archive:
+        return [int(archive.read(each) or 0) for each in archive.namelist()]
 
 
 def test_a_class_that_is_taken_for_one_student_is_pointed_out(tmp_path):
@@ -187,9 +357,20 @@ def test_the_gradebook_adds_up_a_canvas_zip_whose_notebook_imports_its_helper(tm
     cells = helpers.START, "from helper import size", answer, helpers.cell("encode")
     helpers.hand_in(tmp_path / "mine.ipynb", *cells)
     files = {"aa_11_1_mine.ipynb": (tmp_path / "mine.ipynb").read_bytes()}
-    files |= {"aa_11_2_helper.py": b"size = len", "bb_12_3_two.ipynb": TWO}
+    files |= {"aa_11_2_helper-1.py": b"size = len", "bb_12_3_two.ipynb": TWO}  # a second upload
     assert mark(tmp_path, files, as_zip=True).book == [
-        ["student", "id", "lesson 1", "lesson 2", "total"],
-        ["aa", "11", "2", "0", "2"],
-        ["bb", "12", "0", "0", "0"],
+        ["Student", "ID", "Section", "lesson 1", "lesson 2", "total"],
+        ["aa", "11", "", "2", "0", "2"],
+        ["bb", "12", "", "0", "0", "0"],
     ]
+
+
+def test_a_file_that_canvas_renamed_gets_its_name_back_and_replaces_none(tmp_path):
+    code = "0a1b2c3d-0000-4000-8000-0123456789ab"
+    for name in ("a-1.py", "a-2.py", "b-3.csv.gz", f"c-{code}.py", "d-1.py", "d.py", "e-x.py"):
+        (tmp_path / name).write_text(name)
+    restore_names(list(tmp_path.iterdir()))
+    restored = {path.name: path.read_text() for path in tmp_path.iterdir() if "-" not in path.name}
+    assert restored == {"a.py": "a-2.py", "b.csv.gz": "b-3.csv.gz", "c.py": f"c-{code}.py"} | {
+        "d.py": "d.py"
+    }

@@ -20,23 +20,24 @@ from types import SimpleNamespace
 import numpy as np
 import pytest
 
+from minilee.course.marking.scratch import DiskFull, raise_if_full
 from minilee.course.marking.unseen import grade, unseen_cases
 from minilee.exercises import check, lesson_11, results, summary
-from minilee.exercises.checker import COURSE, EXERCISES, judge
+from minilee.exercises.checker import EXERCISES, judge
 
 ROOT = Path(__file__).parents[2]
 helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
 START, ANSWERS, RIGHT = helpers.START, helpers.ANSWERS, helpers.RIGHT
 cell, hand_in, mark = helpers.cell, helpers.hand_in, helpers.mark
 OWN = """from minilee.exercises import Exercise
-Exercise("twice", 14, lambda rng: [{"x": rng.random()}], lambda x: 2 * x)"""
+Exercise("twice", 101, lambda rng: [{"x": rng.random()}], lambda x: 2 * x)"""
 FIRST = ROOT / "tutorials" / "01_postcodes.ipynb"
 FORMULA = '=1+1, "Zoë"'
 
 
 def teachers_example():
     """The manual's two blocks: the teacher's file, and the student's cell."""
-    page = (ROOT / "tutorials" / "README.md").read_text(encoding="utf-8")
+    page = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
     return re.findall(r"```python\n(.*?)```", page, re.S)
 
 
@@ -47,16 +48,19 @@ def marked(tmp_path_factory):
         folder / "right" / "week 1" / "mine (2).ipynb",
         START,
         "from helper import size\nopen('scribble', 'w')",
+        "%run more.ipynb",
         cell("count_categories", "(labels): return len(labels)"),
         cell("count_categories", "(labels): return size(set(labels))"),
         "def encode" + ANSWERS["encode"],
         cell("indicator_matrix").replace("\ncheck", "\n1 / 0\ncheck"),
         "exit()",
         "input()",
-        cell("look_up"),
+        cell("look_up", "(C, codes): return rows_of(C, codes)"),
         cell("look_up_unseen"),
     )
     (folder / "right" / "week 1" / "helper.py").write_text("size = len")
+    more = folder / "right" / "week 1" / "more.ipynb"
+    hand_in(more, "def rows_of(C, codes): return C[codes]", encoding="utf-8")
     (folder / "right" / "week 1" / "numba.py").write_text("raise SystemExit")
     shutil.copy(FIRST, folder / "right")
     hand_in(
@@ -137,33 +141,13 @@ def test_the_manuals_exercise_is_checked_and_marked(tmp_path):
     assert list(result.of("ada").values()) == ["passed"] and "Note" not in result.printed
 
 
-@pytest.fixture
-def our_lesson_14(monkeypatch):
-    """Whatever the course has there, in this process."""
-    ours = copy(EXERCISES["encode"])
-    ours.name, ours.lesson = "ours", 14
-    for table in (EXERCISES, COURSE):
-        monkeypatch.setitem(table, "ours", ours)
-
-
-def test_a_teachers_lesson_14_brings_no_zeros_for_ours(tmp_path, our_lesson_14):
-    (tmp_path / "homework.py").write_text(OWN)
-    hand_in(tmp_path / "class" / "a" / "14_homework.ipynb", "def twice(x): return 2 * x")
-    (tmp_path / "class" / "b").mkdir()
-    (tmp_path / "class" / "b" / "14_homework.ipynb").write_text("damaged")
-    result = mark(tmp_path / "class", "--exercises", str(tmp_path / "homework.py"))
-    assert result.of("a") == {"twice": "passed"} and result.of("b") == {"twice": "not run"}
-    forgotten = mark(tmp_path / "class")
-    assert forgotten.rows == [] and "checks no known exercise" in forgotten.printed
-
-
-def test_a_teachers_lesson_14_has_a_summary_of_its_own(our_lesson_14, monkeypatch):
+def test_a_teachers_exercise_joins_the_lesson_of_its_number(monkeypatch):
+    ours = list(results(14))
     monkeypatch.setitem(EXERCISES, "twice", None)  # so that it is taken out afterwards
-    monkeypatch.setattr("minilee.exercises.checker._verdicts", {})
     exec(OWN, {})
-    assert list(results(14)) == ["twice"] and "ours" not in results()
-    check("ours", len)
-    assert {"ours", "twice"} <= set(results(14))
+    assert list(results(101)) == ["twice"] and list(results(14)) == ours
+    exec(OWN.replace("101", "14"), {})
+    assert list(results(14)) == [*ours, "twice"]
 
 
 def test_after_a_restart_the_summary_says_to_run_the_exercises_again(monkeypatch, capsys):
@@ -174,7 +158,7 @@ def test_after_a_restart_the_summary_says_to_run_the_exercises_again(monkeypatch
     for name in results(2):
         check(name, len)
     summary(2)
-    assert "again" not in capsys.readouterr().out.partition("0 of 3 passed")[2]
+    assert capsys.readouterr().out.endswith(f"0 of {len(results(2))} passed\n")
 
 
 def test_a_teacher_hears_of_an_exercise_with_no_unseen_cases(tmp_path):
@@ -230,7 +214,15 @@ def test_a_notebook_cannot_uninstall_a_package(tmp_path):
 
 
 def no_space(*arguments, **options):
-    raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+    raise OSError(errno.ENOSPC, "Es steht nicht genug Speicherplatz zur Verfügung")
+
+
+def test_a_full_disk_is_known_by_its_number_and_not_by_its_words():
+    on_windows = OSError(errno.EINVAL, "The disk is full")
+    on_windows.winerror = 39
+    with pytest.raises(DiskFull):
+        raise_if_full(on_windows)
+    raise_if_full(FileNotFoundError(errno.ENOENT, "not found", os.strerror(errno.ENOSPC)))
 
 
 @pytest.mark.parametrize(

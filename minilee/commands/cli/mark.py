@@ -23,7 +23,12 @@ def add_commands(commands: Any) -> None:
         help="a zip or folder: from Moodle or Canvas, or with a folder for each student",
     )
     mark.add_argument("--out", required=True, metavar="FILE", help="the marks, as a CSV file")
-    mark.add_argument("--gradebook", metavar="FILE", help="also one row for each student, as CSV")
+    mark.add_argument(
+        "--gradebook",
+        metavar="FILE",
+        help="also one row for each student, as CSV. Canvas can import it; Moodle's participant "
+        "numbers in it are not user ids",
+    )
     mark.add_argument(
         "--timeout",
         type=_seconds,

@@ -4,7 +4,7 @@ import re
 from functools import cache
 from pathlib import Path
 
-from ...exercises.checker import COURSE, EXERCISES, SHARED_LESSONS, sheets
+from ...exercises.checker import EXERCISES
 from ..notebooks import code_cells, lessons
 
 _CHECK = re.compile(r"""\bcheck\(\s*(?:name\s*=\s*)?["'](.+?)["']\s*,\s*(?:answer\s*=\s*)?(\w*)""")
@@ -18,22 +18,21 @@ def checks_in(cells: list[str]) -> dict[str, tuple[int, str]]:
 
 
 def exercises_of(path: Path, cells: list[str]) -> list[str]:
-    """All of each sheet that the notebook checks from; or else of the one that it seems to be."""
-    checked = set(checks_in(cells))
-    if found := [name for sheet in sheets() if checked & set(sheet) for name in sheet]:
-        return found
-    number = re.match(r"(\d\d)_", path.name) or _SUMMARY.search("\n".join(cells))
-    if not number:
+    """All of each lesson that the notebook checks from; or else of the one that it seems to be."""
+    numbers = {EXERCISES[name].lesson for name in checks_in(cells) if name in EXERCISES}
+    stated = re.match(r"(\d\d)_", path.name) or _SUMMARY.search("\n".join(cells))
+    if stated and not numbers:
+        numbers = {int(stated[1])}
+    return [name for name, exercise in EXERCISES.items() if exercise.lesson in numbers]
+
+
+def lessons_of(path: Path) -> list[int]:
+    """The lessons that a file is for. The list is empty if it is no notebook."""
+    try:
+        names = exercises_of(path, code_cells(path))
+    except (ValueError, OSError):
         return []
-    candidates = sheets(int(number[1]))
-    if int(number[1]) not in SHARED_LESSONS:  # the number alone may be a teacher's
-        is_ours = any(path.name.startswith(each.stem) for each in lessons())
-        candidates = [sheet for sheet in candidates if _is_ours(sheet[0]) == is_ours]
-    return candidates[0] if candidates else []
-
-
-def _is_ours(name: str) -> bool:
-    return EXERCISES[name] is COURSE.get(name)
+    return sorted({EXERCISES[name].lesson for name in names})
 
 
 @cache
@@ -45,19 +44,21 @@ def _handed_out_answers() -> dict[str, str]:
 
 def deleted_checks(cells: list[str], expected: list[str]) -> dict[str, tuple[int, str]]:
     """For each answer that no `check` follows, the cell that defines it, and its name."""
-    written, live = checks_in(cells), checks_in([_COMMENT.sub("", cell) for cell in cells])
+    written = checks_in(cells)
+    live = checks_in([_COMMENT.sub("", cell) for cell in cells])
     found = {}
     for name in expected:
-        usual = _handed_out_answers().get(name, name) if _is_ours(name) else name
-        commented = (
-            [written[name][1]] if name in written and written[name] != live.get(name) else []
-        )
+        candidates = [_handed_out_answers().get(name, name), name]
+        if name in written and written[name] != live.get(name):  # its `check` is in a comment
+            candidates.insert(0, written[name][1])
         checked_in, checked = live.get(name, (-1, ""))
-        for answer in filter(str.isidentifier, [*commented, usual, name]):
-            if (cell := _definition(cells, answer)) is not None:
-                if cell >= checked_in and answer != checked:
-                    found[name] = cell, answer
-                break
+        for answer in filter(str.isidentifier, candidates):
+            cell = _definition(cells, answer)
+            if cell is None:
+                continue
+            if cell >= checked_in and answer != checked:
+                found[name] = cell, answer
+            break
     return found
 
 
@@ -69,4 +70,6 @@ def _definition(cells: list[str], answer: str) -> int | None:
 
     defined = cells_with(rf"^(def|class) +{answer}\b")
     bound = cells_with(rf"^{answer} *=(?! *kit\.take)|^from (?!minilee)\S+ import .*\b{answer}\b")
-    return defined[-1] if defined else bound[0] if bound else None
+    if defined:
+        return defined[-1]
+    return bound[0] if bound else None

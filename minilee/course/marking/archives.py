@@ -7,7 +7,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from .scratch import is_hidden, raise_if_full
+from .scratch import is_clutter, raise_if_full
 
 MOST_FOLDERS = 20  # one inside another
 
@@ -36,20 +36,25 @@ def unpack(archive: Path, folder: Path, allowance: Allowance) -> None:
 
 
 def _wanted(members: list[zipfile.ZipInfo]) -> list[zipfile.ZipInfo]:
-    """All but links, hidden files and virtual environments, with their names as they were meant."""
+    """All but links and clutter, with their names as they were meant.
+
+    The folder that held those stays, as it may be all that there is of a student.
+    """
+    wanted = []
+    emptied = set()
     for member in members:
         member.filename = member.filename.replace("\\", "/")  # from Windows
         with suppress(UnicodeError):  # macOS writes UTF-8 without saying so
             member.filename = member.filename.encode("cp437").decode("utf-8")
-    paths = [PurePosixPath(member.filename) for member in members]
-    environments = {path.parent for path in paths if path.name == "pyvenv.cfg"}
-    return [
-        member
-        for member, path in zip(members, paths, strict=True)
-        if not stat.S_ISLNK(member.external_attr >> 16)
-        and not any(map(is_hidden, path.parts))
-        and environments.isdisjoint([path, *path.parents])
-    ]
+        path = PurePosixPath(member.filename)
+        clutter = [each for each in [path, *path.parents] if is_clutter(each)]
+        if clutter:
+            emptied.add(clutter[-1].parent)
+        elif stat.S_ISLNK(member.external_attr >> 16):
+            emptied.add(path.parent)
+        else:
+            wanted.append(member)
+    return wanted + [zipfile.ZipInfo(f"{folder}/") for folder in sorted(emptied) if folder.name]
 
 
 def _charge(members: list[zipfile.ZipInfo], allowance: Allowance) -> None:
@@ -67,6 +72,6 @@ def _charge(members: list[zipfile.ZipInfo], allowance: Allowance) -> None:
         if member.flag_bits & 1:
             raise ValueError("it needs a password")
         if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
-            raise ValueError("it is packed by an unusual method: unpack it yourself")
+            raise ValueError("it is packed by an unusual method, so please unpack it yourself")
     allowance.megabytes -= megabytes
     allowance.files -= len(members)

@@ -10,8 +10,14 @@ from typing import Any
 from ...exercises.checker import WRONG
 from ...util.csv import write_csv
 from ...util.names import display
+from .platforms import CANVAS, MOODLE, Owner
 
 Table = list[list[Any]]  # the header, then the rows
+_ON_MOODLES_NUMBERS = (
+    "its participant numbers belong to one assignment, and are not user ids. Do not import them as "
+    'ids: they match the "Identifier" column of that assignment\'s grading worksheet'
+)
+_ON_MISSING_IDS = "Canvas cannot match the students whose ID is empty, such as anonymous ones"
 
 
 @dataclass
@@ -27,7 +33,7 @@ class Row:
 @dataclass
 class Marks:
     rows: list[Row]
-    ids: dict[str, str]  # every student's name, with the platform's id or ""
+    owners: dict[str, Owner]  # by the name under which each student is listed
     notes: list[str]
 
     def by_exercise(self) -> Table:
@@ -36,16 +42,32 @@ class Marks:
     def gradebook(self) -> Table:
         lessons = sorted({row.lesson for row in self.rows})
         passed = Counter((row.student, row.lesson) for row in self.rows if row.mark)
-        table: Table = [["student", "id", *(f"lesson {each}" for each in lessons), "total"]]
-        for name, id in self.ids.items():
+        header, students, _ = self._student_columns()
+        table: Table = [[*header, *(f"lesson {each}" for each in lessons), "total"]]
+        for name, columns in zip(self.owners, students, strict=True):
             marks = [passed[name, lesson] for lesson in lessons]
-            table.append([name, id, *marks, sum(marks)])
+            table.append([*columns, *marks, sum(marks)])
         return table
+
+    def _student_columns(self) -> tuple[list[str], Table, str]:
+        """The gradebook's first columns, their rows, and what to know before importing them."""
+        platforms = {owner.platform for owner in self.owners.values()}
+        if CANVAS in platforms:  # its importer refuses a file that does not start with these three
+            rows = [
+                [name, owner.id if owner.platform == CANVAS else "", ""]
+                for name, owner in self.owners.items()
+            ]
+            advice = "" if all(id for _, id, _ in rows) else _ON_MISSING_IDS
+            return ["Student", "ID", "Section"], rows, advice
+        rows = [[name, owner.id] for name, owner in self.owners.items()]
+        if MOODLE in platforms:
+            return ["student", "participant number"], rows, _ON_MOODLES_NUMBERS
+        return ["student", "id"], rows, ""
 
     def overview(self, most: int = 10) -> str:
         """Each student's total, then the commonest mistakes and the notes."""
         lines = []
-        for name in self.ids:
+        for name in self.owners:
             marks = [row.mark for row in self.rows if row.student == name]
             lines.append(f"{sum(marks):>3} of {len(marks)}  {display(name)}")
         mistakes = Counter((row.exercise, row.mistake) for row in self.rows if row.verdict == WRONG)
@@ -58,8 +80,11 @@ class Marks:
 
     def save(self, out: Path, gradebook: Path | None) -> str:
         """Write both tables, and say so. If one cannot be, an OSError says what became of each."""
-        tables = {out: self.by_exercise()} | ({gradebook: self.gradebook()} if gradebook else {})
-        said, failed = [], False
+        tables = {out: self.by_exercise()}
+        if gradebook:
+            tables[gradebook] = self.gradebook()
+        said = []
+        failed = False
         for path, (header, *rows) in tables.items():
             try:
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -67,18 +92,21 @@ class Marks:
                 said.append(f"Wrote {len(rows)} rows in {path}")
             except OSError as error:  # as when Excel has it open
                 failed = True
-                said.append(f"{path}: {error.strerror}. {_save_beside(path, header, rows)}")
+                said.append(f"{path}: {error.strerror}. {_save_next_to(path, header, rows)}")
         if failed:
             raise OSError("; ".join(said))
+        *_, advice = self._student_columns()
+        if gradebook and advice:
+            said.append(textwrap.fill(f"Before you import {gradebook.name}: {advice}.", 88))
         return "\n".join(said)
 
 
-def _save_beside(path: Path, header: list[Any], rows: Table) -> str:
+def _save_next_to(path: Path, header: list[Any], rows: Table) -> str:
     stem, dot, endings = path.name.partition(".")
     spares = (path.with_name(f"{stem}-{number}{dot}{endings}") for number in count(2))
     spare = next(each for each in spares if not each.exists())
     try:
         write_csv(spare, header, rows)
     except OSError:
-        return "Nothing could be written beside it either"
+        return "Nothing could be written next to it either"
     return f"The marks are saved in {spare} instead"

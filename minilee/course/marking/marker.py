@@ -13,9 +13,9 @@ from ...exercises.comparing import changed
 from ...util.names import display, listed
 from ..notebooks import code_cells, lessons
 from .answers import checks_in, deleted_checks, exercises_of
-from .exports import Export, Student, files_under
+from .exports import Export, Student
 from .gradebook import Marks, Row
-from .scratch import raise_if_full, scratch_folder
+from .scratch import files_under, raise_if_full, scratch_folder
 from .sitting import NOT_RUN, Sitting
 from .unseen import load_exercises, unseen_cases
 
@@ -76,6 +76,7 @@ def mark(
     progress: Callable[[float], None] = lambda done: None,
 ) -> Marks:
     """Mark an export, on every lesson that someone handed in."""
+    own = load_exercises(teachers_file) if teachers_file else []
     with scratch_folder() as scratch:
         export = Export(path, scratch)
         notebooks = [
@@ -90,20 +91,20 @@ def mark(
                 f"{path} should be an export of Moodle or Canvas, or hold a folder of notebooks "
                 f"(.ipynb) for each student{clues}"
             )
-        own = load_exercises(teachers_file) if teachers_file else []
         _judge_all(notebooks, timeout, teachers_file, jobs, progress)
 
         names = [n for n in EXERCISES if n in own or any(n in each.marks for each in notebooks)]
         names.sort(key=lambda name: EXERCISES[name].lesson)
-        rows, notes = [], export.notes
+        rows = []
+        notes = export.notes
         for student in export.students:
             theirs = [each for each in notebooks if each.student is student]
             rows += [_row(student.name, name, theirs) for name in names]
             notes += [f"{student.name}: {note}" for note in _notes_on(student, theirs)]
     if late := [student.name for student in export.students if student.late]:
         notes.append(f"handed in late, and marked like the rest: {listed(late)}")
-    ids = {student.name: student.id for student in export.students}
-    return Marks(rows, ids, [*notes, *_notes_on_exercises(notebooks, own)])
+    owners = {student.name: student.owner for student in export.students}
+    return Marks(rows, owners, [*notes, *_notes_on_exercises(notebooks, own)])
 
 
 def _judge_all(
@@ -114,7 +115,8 @@ def _judge_all(
     progress: Callable[[float], None],
 ) -> None:
     progress(0)
-    pool, stop = ThreadPoolExecutor(jobs), threading.Event()
+    pool = ThreadPoolExecutor(jobs)
+    stop = threading.Event()
     try:
         futures = [pool.submit(each.judge, timeout, teachers_file, stop) for each in notebooks]
         for done, future in enumerate(as_completed(futures), 1):
@@ -133,15 +135,17 @@ def _row(student: str, name: str, notebooks: list[_Notebook]) -> Row:
 
 def _notes_on(student: Student, notebooks: list[_Notebook]) -> Iterator[str]:
     """Whatever may have cost a student marks, or given one the marks of several."""
-    if not notebooks and any(any(folder.iterdir()) for folder in student.folders):
-        files = [path.name for folder in student.folders for path in files_under(folder, "")]
-        others = f", only {listed(files[:3] + ['more'] * (len(files) > 3))}" if files else ""
+    if not notebooks:
+        files = [path.name for folder in student.folders for path in files_under(folder)]
+        if len(files) > 3:
+            files = [*files[:3], f"{len(files) - 3} more"]
+        others = f", only {listed(files)}" if files else ""
         yield f"there is no notebook (.ipynb){others}"
     for notebook in notebooks:
         if notebook.fault:
             yield notebook.fault
         elif not notebook.marks:
-            yield f"{notebook.path.name} checks no known exercise, and earns nothing"
+            yield f"{notebook.path.name} checks no known exercise, so it gets no mark of its own"
         elif lost := notebook.without_answers():
             yield f"found no `check` and no answer for {listed(lost)} in {notebook.path.name}"
     worked = [each for each in notebooks if each.cells not in _untouched()]
@@ -149,7 +153,7 @@ def _notes_on(student: Student, notebooks: list[_Notebook]) -> Iterator[str]:
     if repeated := [f"{count} for lesson {n}" for n, count in sorted(copies.items()) if count > 1]:
         yield (
             f"of several notebooks ({listed(repeated)}), the best answer counts. If they are "
-            "different students', mark this folder itself"
+            "from different students, give each student a folder, and mark again"
         )
 
 

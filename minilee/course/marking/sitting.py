@@ -2,7 +2,6 @@
 
 import json
 import re
-import shutil
 import threading
 import time
 from collections.abc import Iterator
@@ -13,7 +12,8 @@ from pathlib import Path
 from ...exercises.checker import BLANK, EXERCISES, PASSED, WRONG, Judgement
 from .answers import checks_in, deleted_checks
 from .kernel import STARTING, Kernel, Lost
-from .scratch import check_space, is_clutter
+from .platforms import restore_names
+from .scratch import check_space, copy_work, files_under
 
 NOT_RUN = "not run"
 PATIENCE = 3  # a notebook may take this many times as long as one cell
@@ -65,8 +65,10 @@ class Sitting:
         """Work in a copy of the student's folder, and return a judgement on each exercise."""
         self.log = scratch / "verdicts"
         if self.cells:
-            shutil.copytree(student, scratch / "work", symlinks=True, ignore=_clutter)
-            folder = scratch / "work" / notebook.parent.relative_to(student)
+            copy = scratch / "work"
+            copy_work(student, copy)
+            restore_names(list(files_under(copy)))
+            folder = copy / notebook.parent.relative_to(student)
             while True:
                 with closing(self._started(folder, scratch)) as kernel:
                     if all(self._survives(kernel, i, code) for i, code in self._to_run()):
@@ -120,18 +122,23 @@ class Sitting:
         if i in self.skipped_cells or self._time_left() <= 0:
             return True
         self.log.write_text("")
-        start, fault, alive, costly = time.monotonic(), "", True, True
+        start = time.monotonic()
+        alive = True
+        costly = True  # it hung or crashed, so it must not be run again
         try:
             error = kernel.run(code, min(self.timeout, self._time_left()))
-            fault, costly = error and f"raised {error}", False
+            fault = f"raised {error}" if error else ""
+            costly = False
         except TimeoutError:
             fault = "never finished"
         except Lost as lost:
-            fault, alive = str(lost), False
+            fault = str(lost)
+            alive = False
         self.spent += time.monotonic() - start
         if fault:
             check_space(self.log.parent)
-        name, finished = "", True
+        name = ""
+        finished = True
         for line in self.log.read_text(encoding="utf-8").split("\n")[:-1]:
             name, verdict, mistake, finished = json.loads(line)
             self.checked_in[name] = i
@@ -159,7 +166,8 @@ def _with_checks(
 
     It follows its answer's cell, but comes before a `kit.take`, which asks if the answer passed.
     """
-    whole, places = [], {}
+    whole = []
+    places = {}
     for i, cell in enumerate(cells):
         names = [name for name in deleted if deleted[name][0] == i]
         take = re.search(r"^\w+ *= *kit\.take\(", cell, re.MULTILINE) if names else None
@@ -170,7 +178,3 @@ def _with_checks(
         if take:
             whole.append(cell[take.start() :])
     return whole, places
-
-
-def _clutter(folder: str, names: list[str]) -> list[str]:
-    return [name for name in names if name.endswith(".ipynb") or is_clutter(Path(folder, name))]

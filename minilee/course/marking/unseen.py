@@ -61,7 +61,8 @@ def _borrowed(exercise: Exercise, answer: Answer) -> bool:
 
 def load_exercises(path: Path) -> list[str]:
     """Run a teacher's script or notebook, and return the names of the exercises that it makes."""
-    before, names = dict(EXERCISES), {"__name__": path.stem, "__file__": str(path)}
+    before = dict(EXERCISES)
+    names = {"__name__": path.stem, "__file__": str(path)}
     sources: list[Any] = [path.read_bytes()]
     if path.suffix.lower() == ".ipynb":
         cells = [cell.splitlines() for cell in code_cells(path)]
