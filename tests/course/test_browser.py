@@ -12,11 +12,13 @@ import jupytext
 import pytest
 
 from minilee.commands.cli import main
-from minilee.course.site import lesson
+from minilee.course.site.cells import NEED_NUMBA
 
 pytestmark = pytest.mark.slow
 SOLUTIONS = sorted((Path(__file__).parents[2] / "tutorials" / "solutions").glob("[0-9]*.py"))
-FIRST, TWELFTH = "01_postcodes.html", "12_your_own_lee.html"
+TOUR = "00_tour.html"
+FIRST = "01_postcodes.html"
+TWELFTH = "12_your_own_lee.html"
 
 
 @contextmanager
@@ -96,9 +98,9 @@ def test_a_student_errs_loops_crashes_and_passes_and_marking_agrees(page, site, 
     assert site.public.asked == []  # the copy was enough
 
     page.click("[rel=next]")
-    page.click("text=Contents")
+    page.click(".bar >> text=Lessons")
     shown = {name: page.get_attribute(f"[data-exercise={name}]", "data-verdict") for name in right}
-    assert page.inner_text(".progress p") == f"1 of {len(right)} passed"
+    assert page.text_content(".progress p") == f"1 of {len(right)} passed"
     page.goto(site.served + FIRST)
     assert page.input_value("#look_up textarea") == right["look_up"]
 
@@ -119,6 +121,10 @@ def test_from_disk_lesson_12_outlasts_a_failed_load_and_trains_the_students_piec
     said = answer(page, "own_elu", right["own_elu"])
     site.public.down = False
     assert f"could not be loaded from {site.public.address}" in said
+    site.public.replaced["/pyodide-lock.json"] = "/other-checksum.json"
+    said = answer(page, "own_elu", right["own_elu"])
+    site.public.reset()
+    assert "does not match its checksum" in said
     page.reload()
     assert page.input_value("#own_elu textarea") == right["own_elu"]
     assert "Numba" in page.inner_text("#own_scatter") and not page.query_selector(
@@ -154,12 +160,12 @@ def test_every_solution_passes_under_pyodide(twelfth):
         cells = []
         for cell in code:
             body, check, rest = cell.source.partition('\ncheck("')
-            if "# BEGIN ANSWER" in body and rest.partition('"')[0] not in lesson.NEED_NUMBA:
+            if "# BEGIN ANSWER" in body and rest.partition('"')[0] not in NEED_NUMBA:
                 cells.append(["check", body, check + rest])
             elif "page" in cell.metadata.get("tags", []) and "print(" not in body:
                 cells.append(["replay", body, "", ""])
         said += twelfth.evaluate(CHECK_CELLS, [code[0].source, cells])
-    names = {name for path in SOLUTIONS for name in solutions(path)} - lesson.NEED_NUMBA
+    names = {name for path in SOLUTIONS for name in solutions(path)} - NEED_NUMBA
     assert names and sorted(said) == sorted(f"{name}: passed.\n" for name in names)
 
 
@@ -174,6 +180,11 @@ def test_the_editor_indents_and_lets_the_keyboard_leave(page, site):
     for key in ("Shift+Tab", "c", "Enter", "Tab", "d", "Escape", "Tab"):
         page.keyboard.press(key)
     assert button.count() == 1 and editor.input_value() == "if a:\n    b\nc\n    d"
+    for typed, left in (("if a:\n", "if a:\n"), ("      ", "    "), ("a    ", "a   ")):
+        editor.fill("")
+        editor.press_sequentially(typed)
+        editor.press("Backspace")
+        assert editor.input_value() == left
 
 
 def test_a_browser_that_stores_nothing_is_noticed_and_the_answer_stays_in_view(page, site):
@@ -186,7 +197,6 @@ def test_a_browser_that_stores_nothing_is_noticed_and_the_answer_stays_in_view(p
 
 def test_a_slider_starts_at_its_first_frame_plays_pauses_and_announces_its_caption(page, site):
     page.goto(site.on_disk + TWELFTH)
-    page.press("details:has(.minilee-slider) > summary", "Enter")
     slider, button = (
         page.locator("[type=range]").first,
         page.locator(".minilee-slider button").first,
@@ -206,14 +216,16 @@ def test_a_slider_starts_at_its_first_frame_plays_pauses_and_announces_its_capti
 
 TOO_WIDE = """() => {
   for (const fold of document.querySelectorAll("details")) fold.open = true;
-  const parts = [document.documentElement, ...document.querySelectorAll(".clauses")];
-  const cut = parts.filter((part) => part.scrollWidth > part.clientWidth + 2);
-  return cut.map((part) => part.innerText.slice(0, 60));
+  const parts = [document.documentElement, ...document.querySelectorAll(".clauses, textarea")];
+  const tooWide = (part) => part.scrollWidth > part.clientWidth + 2;
+  const tooHigh = (part) => part.matches("textarea") && part.scrollHeight > part.clientHeight;
+  const cut = parts.filter((part) => tooWide(part) || tooHigh(part));
+  return cut.map((part) => part.textContent.slice(0, 60));
 }"""
 
 
-def test_no_page_and_no_formula_is_cut_off_on_a_phone(page, site):
-    names = ["index", "guide", "notation", *(path.stem for path in SOLUTIONS)]
+def test_no_page_formula_or_exercise_is_cut_off_on_a_phone(page, site):
+    names = ["index", "guide", "notation", "lee", *(path.stem for path in SOLUTIONS)]
     too_wide = {}
     for name in names:
         page.goto(f"{site.on_disk}{name}.html")
@@ -241,8 +253,73 @@ def test_a_page_calls_any_function_in_turn_and_python_outlives_an_exception(twel
     assert later
 
 
-def test_a_copy_of_python_loads_from_a_server_that_calls_every_file_plain_text(page, site):
+def test_a_double_click_checks_once_though_the_server_calls_every_file_plain_text(page, site):
     page.goto(site.served + FIRST)
     site.own.plain_text = True
-    said = answer(page, "look_up", solutions(FIRST)["look_up"])
-    assert said == "look_up: passed.\n" and site.public.asked == []
+    page.fill("#look_up textarea", solutions(FIRST)["look_up"])
+    page.dblclick("#look_up .go")
+    page.wait_for_selector("#look_up .go:not(:text('Stop'))")
+    assert page.inner_text("#look_up .result") == "look_up: passed.\n"
+    assert page.evaluate("python.ready") and site.public.asked == []
+    said = answer(page, "count_categories", "def count_categories(labels): return len(postcodes)")
+    assert "`postcodes` exists only in the notebook" in said
+
+
+def test_the_contents_are_a_menu_on_a_phone_and_always_in_view_on_a_desk(page, site):
+    page.goto(f"{site.on_disk}{TWELFTH}#exercise-own_lee")
+    assert 30 < page.locator("#exercise-own_lee").bounding_box()["y"] < 100
+    first = page.locator(f"#contents a[href='{FIRST}']")
+    assert not first.is_visible()
+    page.click("#contents summary")
+    page.click("#contents >> text=Exercise: own_adam")
+    assert not first.is_visible()
+    assert 30 < page.locator("#exercise-own_adam").bounding_box()["y"] < 100
+    page.set_viewport_size({"width": 1280, "height": 720})
+    first.wait_for()
+    assert first.bounding_box()["x"] + first.bounding_box()["width"] < text_starts_at(page)
+
+
+def text_starts_at(page):
+    return page.locator("main").bounding_box()["x"]
+
+
+def test_a_downloaded_notebook_links_to_the_sites_playground(page, site):
+    page.goto(site.served + TOUR)
+    with page.expect_download() as download:
+        page.click("#download")
+    links = re.findall(r"\]\(([^)]*playground.html)", download.value.path().read_text("utf-8"))
+    assert set(links) == {f"{site.served}playground.html"}
+
+
+SCREEN = """() => {
+  const shown = [...document.querySelectorAll(".screen")].filter((each) => each.checkVisibility());
+  return shown.map((each) => ({
+    title: each.querySelector("h1, h2").textContent,
+    box: Object.values(each.getBoundingClientRect().toJSON()).slice(0, 4),
+    fits: each.scrollHeight <= each.clientHeight && each.scrollWidth <= each.clientWidth,
+    type: parseFloat(getComputedStyle(each).fontSize),
+    folded: each.querySelectorAll("details:not([open], .source)").length,
+  }));
+}"""
+
+
+def test_lesson_0_is_projected_a_screen_at_a_time_and_prints_one_to_a_page(page, site):
+    page.set_viewport_size({"width": 1280, "height": 720})
+    page.goto(site.on_disk + TOUR)
+    titles = page.locator("main :is(h1, h2)").all_text_contents()
+    sheets = re.findall(rb"/Type\s*/Page\b", page.pdf())
+    assert len(sheets) == len(titles) > 5 and page.is_visible("#present")
+
+    page.press("#present", "Enter")
+    for title in titles:
+        for key in ("Enter", "Enter"):
+            page.keyboard.press(key)
+        (screen,) = page.evaluate(SCREEN)
+        assert screen["title"] == title and screen["box"] == [0, 0, 1280, 720]
+        assert screen["fits"] and screen["type"] >= 20 and not screen["folded"], screen
+        page.keyboard.press("ArrowRight")
+    page.keyboard.press("PageUp")
+    page.reload()
+    assert [screen["title"] for screen in page.evaluate(SCREEN)] == [titles[-2]]
+    page.keyboard.press("Escape")
+    assert len(page.evaluate(SCREEN)) == len(titles)

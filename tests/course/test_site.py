@@ -1,18 +1,24 @@
 """The site's files, and its runner in ordinary Python. test_browser.py works the pages."""
 
 import re
+import runpy
 from pathlib import Path
+from types import SimpleNamespace
 
+import jupytext
 import nbformat
 import pytest
 from bs4 import BeautifulSoup
 
 from minilee.commands.cli import main
+from minilee.course import handout
 from minilee.course.site import formulas
+from minilee.course.site.cells import task_in
 from minilee.course.site.runner import LONGEST, Session
 from minilee.exercises import check, checker
 from minilee.exercises.limit import Endless, traced
 
+helpers = SimpleNamespace(**runpy.run_path(str(Path(__file__).with_name("classroom.py"))))
 NOTEBOOKS = sorted((Path(__file__).parents[2] / "tutorials").glob("*.ipynb"))
 CHECK = 'check("count_categories", f)'
 
@@ -30,13 +36,101 @@ def pages(folder):
     return {name: BeautifulSoup(text, "html.parser") for name, text in texts.items()}
 
 
-def test_the_site_leads_from_its_contents_through_every_lesson_and_back(pages):
+def lesson_pages(pages):
+    return {path.stem: pages[f"{path.stem}.html"] for path in NOTEBOOKS}
+
+
+def test_the_site_leads_through_every_lesson_and_from_each_to_any(pages):
     order = [f"{path.stem}.html" for path in NOTEBOOKS]
-    assert [link["href"] for link in pages["index.html"].select(".contents > li > a")] == order
     for rel, wanted in (("next", [*order[1:], None]), ("prev", [None, *order[:-1]])):
         links = [pages[name].find("a", rel=rel) for name in order]
         assert [link and link["href"] for link in links] == wanted
-    assert set(pages) == {*order, "index.html", "playground.html", "guide.html", "notation.html"}
+    for name in order:
+        own = [f"#{heading['id']}" for heading in pages[name].select("main h2, main h3")]
+        assert [link["href"] for link in pages[name].select("#contents a")] == own + order
+        assert len(set(own)) == len(own), name
+    others = {"index", "playground", "guide", "notation", "lee", "lee_torch"}
+    assert set(pages) == {*order, *(f"{name}.html" for name in others)}
+
+
+def test_the_index_has_the_playground_then_the_lessons_by_topic_then_jupyter(pages):
+    index = pages["index.html"]
+    assert index.main.find()["id"] == "playground" and index.select_one("#playground h1")
+    assert [each["id"] for each in index.select(".welcome h2")] == ["lessons", "jupyter"]
+    items = index.select(".welcome h3 + .lessons > li")
+    assert sorted(item.a["href"] for item in items) == [f"{path.stem}.html" for path in NOTEBOOKS]
+    assert len(index.select(".lessons")) > 2 and all(item.select(".minutes") for item in items)
+    core = [int(item.a["href"][:2]) for item in items if item.select(".core")]
+    assert sorted(core) == [0, 1, 2, 3, 5, 6, 7, 9, 10, 12]
+
+
+def test_a_link_to_an_exercise_lands_on_the_heading_above_its_question(pages):
+    links = pages["index.html"].select(".progress a")
+    assert len(links) == len(checker.EXERCISES)
+    for link in links:
+        name, _, anchor = link["href"].partition("#")
+        heading = pages[name].find(id=link.text).find_previous(["h2", "h3"])
+        assert heading["id"] == anchor and "Exercise" in heading.text, link
+
+
+def test_imports_and_plotting_code_are_folded_and_no_slider_is(pages):
+    for name, page in lesson_pages(pages).items():
+        assert page.select_one(".code").find_parent("details"), name
+        for figure in page.select(".picture, .minilee-slider"):
+            source = figure.find_previous(class_="code")
+            assert source.find_parent(class_=["source", "always"]), name
+        assert not page.select("details .minilee-slider"), name
+
+
+def test_what_is_stored_after_a_students_own_training_says_so(pages):
+    training = pages["12_your_own_lee.html"].select(".runnable")[-1]
+    figures = training.find_all_next(class_=["picture", "minilee-slider"])
+    assert figures
+    for figure in figures:
+        assert "stored" in figure.find_previous(class_="code").find_next(class_="note").text
+        assert figure.find_previous(class_=["note", "code"]).name == "p"
+
+
+# An order to run some code, a wish to run a cell, or one of Jupyter's commands.
+NEEDS_A_KERNEL = re.compile(
+    r"(^|[.:?] )(Then |Now )?(?i:try|change|time|rerun) [^.]*`"
+    r"|(?i:run) (this|that|the( next| last)?) cell|`%\w"
+)
+
+
+@pytest.mark.parametrize(
+    ("text", "needs_one"),
+    [
+        ('Try it on `errors["LEE"]`.', True),
+        ("Where does that leave it? Try `scale=50`.", True),
+        ("Once yours passes, run this cell again.", True),
+        ("You can time the two with `%timeit`.", True),
+        ("Try the means 4, 5, 1 by hand. In code, `np.sort` helps.", False),
+        ("We try it with `MORALS`, and a change of basis.", False),
+    ],
+)
+def test_the_search_for_what_needs_a_kernel(text, needs_one):
+    assert bool(NEEDS_A_KERNEL.search(text)) == needs_one
+
+
+def test_a_page_asks_only_for_what_it_can_do(pages):
+    """Or it says that the notebook is needed, as it does above each open problem."""
+    found = []
+    for name, page in lesson_pages(pages).items():
+        for paragraph in page.main.select("p, li"):
+            words = re.sub("</?code>", "`", paragraph.decode_contents())
+            words = " ".join(re.sub("<.*?>", "", words).split())
+            section = paragraph.find_previous("h2")
+            if section and section.text == "An open problem":
+                assert "notebook" in section.find_next("p").text
+            elif NEEDS_A_KERNEL.search(words) and "notebook" not in words:
+                found.append((name, words))
+    assert found == []
+
+
+def test_the_guide_is_written_for_the_site(pages):
+    words = pages["guide.html"].main.text
+    assert not re.findall(r".{0,30}(?:clone|pip install|solutions/|teacher's folder).{0,30}", words)
 
 
 def test_the_site_has_no_dead_link_and_a_page_fetches_nothing_from_elsewhere(folder, pages):
@@ -78,7 +172,8 @@ def test_no_output_shows_between_a_prompt_and_its_folded_answer(pages):
             for element in prompt.find_all_next():
                 if element is answer:
                     break
-                if {"printed", "picture", "shown"} & set(element.get("class", [])):
+                is_output = {"printed", "picture", "shown"} & set(element.get("class", []))
+                if is_output and not element.select(".minilee-slider"):  # it starts unanswered
                     assert element.find_parent("details"), prompt.parent.text
 
 
@@ -101,7 +196,8 @@ def test_a_formula_is_cut_before_its_signs_and_has_unicodes_bold_letters():
 @pytest.fixture
 def session(monkeypatch):
     monkeypatch.setattr(checker, "_verdicts", {})
-    return Session("import absent as plt\nimport numpy as np\nplt.plot()", print)
+    first_cell = "import absent as plt\nimport numpy as np\nplt.plot()"
+    return Session(first_cell, print, ["postcodes = [1, 2]", "%timeit 1"])
 
 
 @pytest.mark.parametrize("result", ["len(set(labels))", "len(labels)", "np.unique(labels)"])
@@ -119,6 +215,8 @@ def test_the_runner_prints_what_the_notebook_would(result, session, capsys):
         ("x = 1\nimport absent", "line 2:  import absent\nThis page has NumPy and minilee, but"),
         ("raise SystemExit", "SystemExit"),
         ("def g(labels): pass", "'f' is not defined"),
+        ("def f(labels): return postcodes", "`postcodes` exists only in the notebook"),
+        ("plt.show()", "`plt` exists only in the notebook"),
         ("f = 3", "pass your function itself"),
         ("def f(labels):\n    print('x' * 50_000)", "Is a `return` missing"),
     ],
@@ -127,6 +225,63 @@ def test_a_cell_that_goes_wrong_is_explained_briefly(code, words, session):
     reply = session.check(code, CHECK)
     assert reply["verdict"] == "not right yet" and words in reply["output"]
     assert len(reply["output"]) <= LONGEST and "runner" not in reply["output"]
+
+
+@pytest.mark.parametrize(
+    ("last_line", "shown"),
+    [
+        ("f('aab')", "2\n"),
+        ("'text'", "'text'\n"),
+        ("f('aab');", ""),
+        ("print(1)", "1\n"),
+        ("%timeit f('a')", "A line that starts with % or ! runs only in the notebook, so it was "),
+    ],
+)
+def test_a_last_line_does_what_it_does_in_a_notebook(last_line, shown, session):
+    reply = session.check(f"def f(labels):\n    return len(set(labels))\n{last_line}", CHECK)
+    before, _, _ = reply["output"].partition("count_categories: passed.")
+    assert reply["verdict"] == "passed" and before.removesuffix("skipped.\n") == shown
+
+
+def test_a_misspelt_name_is_not_blamed_on_the_page(session):
+    assert "notebook" not in session.check("def f(labels): return lables", CHECK)["output"]
+
+
+STATES_OF_A_PIECE = {
+    "unfinished, and a line raises": lambda stub, right: f"{stub}\nDense(2, 3, None)",
+    "a syntax error": lambda stub, right: right.replace("class Dense:", "class Dense"),
+    "right, and a line raises": lambda stub, right: f"{right}\n1 / 0",
+    "deleted": lambda stub, right: "",
+}
+
+
+@pytest.mark.parametrize("state", STATES_OF_A_PIECE)
+def test_the_page_and_marking_agree_on_own_lee_in_every_state_of_own_dense(
+    state, tmp_path, monkeypatch
+):
+    monkeypatch.setattr(checker, "_verdicts", {})
+    (path,) = (each for each in NOTEBOOKS if each.name.startswith("12"))
+    cells = [cell for cell in handout.notebook(path)["cells"] if cell["cell_type"] == "code"]
+    tasks = {task.name: task for task in map(task_in, cells) if task}
+    solved = jupytext.read(path.parent / "solutions" / f"{path.stem}.py", fmt="py:percent").cells
+    right = {name: c.source for c in solved for name in re.findall(r'\ncheck\("(\w+)', c.source)}
+    right = {name: source.partition("\ncheck(")[0] for name, source in right.items()}
+    answers = {name: tasks[name].stub for name in ("own_embedding", "own_dense", "own_elu")}
+    answers["own_dense"] = STATES_OF_A_PIECE[state](answers["own_dense"], right["own_dense"])
+    answers |= {name: right[name] for name in ("own_network", "own_lee")}
+    (given,) = (cell["source"] for cell in cells if "class Parameter" in cell["source"])
+
+    page = Session(cells[0]["source"], print)
+    page.replay(given, "", "")
+    on_the_page = {
+        name: page.check(code, tasks[name].check_lines)["verdict"] for name, code in answers.items()
+    }
+    sources = [f"{code}\n\n{tasks[name].check_lines}" for name, code in answers.items()]
+    first_cell = re.sub(r"(?m)^.*\b(plt|numba)\b.*$", "", cells[0]["source"])  # to save time
+    helpers.hand_in(tmp_path / "class" / "a" / path.name, first_cell, given, *sources)
+    marked = helpers.mark(tmp_path / "class").of("a")
+    assert on_the_page == {name: marked[name] for name in answers}
+    assert marked["own_lee"] == "passed"
 
 
 def test_an_answer_that_fits_only_the_cases_shown_gets_the_verdict_of_marking(session):

@@ -1,126 +1,114 @@
-"""A notebook's cells as HTML. Nothing is run: the outputs are those that the notebook stores."""
+"""A notebook as the body of a page."""
 
-import base64
+import json
 import re
-import struct
-from html import escape
-from typing import Any, NamedTuple
+from collections import Counter
+from pathlib import Path
+from string import Template
 
-from ..handout import Cell, answers_a_prediction
-from .prose import code, prose
+from .. import handout
+from ..handout import Cell
+from .cells import NEED_NUMBA, code_cell, is_runnable, tags
+from .prose import page_name, prose
 
-NEED_NUMBA = {"own_scatter"}  # which no browser has
-LEGIBLE = 0.7  # a picture shrinks no further than this, and then scrolls sideways
-
-_CHECK = re.compile(r'^check\("(\w+)"', re.MULTILINE)
-# A slider's note, and the script that hides it, which would run before all of a page has arrived.
-_FOR_A_NOTEBOOK = re.compile(r'<p><em>The slider needs .*?</p>|\sonload="[^"]*"')
-_EXERCISE = """\
-<section class="exercise" id="{name}" data-cell="{number}" aria-label="Exercise {name}">
-<textarea aria-label="Your answer to {name}" aria-describedby="{name}-keys" rows="{rows}"
- wrap="off" spellcheck="false" autocapitalize="off" autocorrect="off" autocomplete="off">
-{stub}</textarea>
-<p class="keys" id="{name}-keys">Once you type, Tab indents. Esc and then Tab moves on.</p>
-{check_lines}
-{numba_note}
-<p class="buttons">{check_button}
-<button class="reset">Start again</button> <span class="state"></span></p>
-<pre class="result" role="status"></pre>
-</section>"""
-_CHECK_BUTTON = '<button class="go" aria-keyshortcuts="Control+Enter">Check</button>'
-_NUMBA_NOTE = """\
-<p class="note">This exercise needs Numba, which does not run in a browser. You can write your
-answer here, but check it in the notebook: <a href="#download">download it with your answers</a>,
-and <a href="index.html#jupyter">open it in Jupyter</a>.</p>"""
-_RUNNABLE = """\
-<section class="runnable" data-cell="{number}">
-{code}
-<p class="buttons"><button class="go">Run with my answers</button>
-<progress hidden aria-label="Epochs trained"></progress> <span class="state"></span></p>
-<pre class="result" role="status"></pre>
-</section>
-<details><summary>What it prints with minilee's answers</summary>{outputs}</details>"""
-_NEEDS_ANSWERS = """\
-<p class="note">This cell uses your answers, and runs only in the notebook. What it shows here was
-made without them.</p>"""
+_HERE = Path(__file__).parent
+_PROGRESS = "<!-- progress -->"  # takes the place of the notebook's `summary`
+_HEADING = re.compile(r'<h(?P<level>[23]) id="(?P<id>[^"]*)">(?P<text>.*?)</h[23]>', re.DOTALL)
+_EXERCISE = re.compile(r'<section class="exercise" id="(\w+)"')
+_WHAT_RUNS = """\
+<p class="note about">You can write and check the exercises on this page. The results of the other
+cells are stored. To change those cells or run them, <a href="#download">download the
+notebook</a>.</p>"""
+_OPEN_PROBLEM = """\
+<p class="note">For this problem you need the notebook: <a href="#download">download it</a>.</p>"""
+_PRESENT = """\
+<p class="buttons about"><button id="present">Show as slides</button>
+<span>One screen at a time, for a projector. Printing gives one screen on each page.</span></p>"""
 
 
-class Task(NamedTuple):
-    """An exercise's cell, cut where the student's part ends."""
+class Lesson:
+    """A lesson's page: its file's `name`, its `body`, and its list of exercises, `progress`."""
 
-    name: str
-    stub: str
-    check_lines: str
+    def __init__(self, path: Path) -> None:
+        self.name = page_name(path.name)
+        notebook = handout.notebook(path)
+        parts = _parts(notebook["cells"])
+        has_exercises = any(map(_EXERCISE.search, parts))
+        if has_exercises:
+            parts.insert(1, _WHAT_RUNS)
+        body = _with_unique_ids("\n".join(parts))
+        self.progress = _progress(self.name, body) if has_exercises else ""
+        if not has_exercises:  # it is a lecture
+            body = _as_screens(body)
+        self.body = body.replace(_PROGRESS, self.progress) + _download(
+            path, notebook, has_exercises
+        )
 
 
-def task_in(cell: Cell) -> Task | None:
-    source = cell["source"]
-    check = _CHECK.search(source)
-    if cell["cell_type"] == "code" and check and "raise NotImplementedError" in source:
-        return Task(check[1], source[: check.start()].rstrip(), source[check.start() :])
-    return None
+def headings(body: str) -> list[tuple[int, str, str]]:
+    """The level, the id and the HTML of each heading under the title."""
+    return [(int(level), id, text) for level, id, text in _HEADING.findall(body)]
 
 
-def body(cells: list[Cell], progress: str) -> str:
-    """`progress` takes the place of the notebook's `summary`."""
+def _parts(cells: list[Cell]) -> list[str]:
     parts = []
+    first_code = [cell["cell_type"] for cell in cells].index("code")
+    follows_a_run = False
     for number, cell in enumerate(cells):
-        if "notebook" in _tags(cell):
+        if "notebook" in tags(cell):
             continue
         if cell["cell_type"] == "markdown":
-            parts.append(prose(cell["source"]))
+            html = prose(cell["source"])
+            parts.append(re.sub("An open problem.*?</h2>", rf"\g<0>\n{_OPEN_PROBLEM}", html))
         elif re.fullmatch(r"summary\(\d+\)", cell["source"]):
-            parts.append(f"<h2>Your exercises</h2>\n{progress}")
+            parts.append(f'<h2 id="your-exercises">Your exercises</h2>\n{_PROGRESS}')
         else:
-            parts.append(_code_cell(cell, number))
-    return "\n".join(parts)
+            is_first = number == first_code
+            parts.append(code_cell(cell, number, is_first=is_first, follows_a_run=follows_a_run))
+            follows_a_run = follows_a_run or is_runnable(cell)
+    return parts
 
 
-def _tags(cell: Cell) -> list[str]:
-    return cell["metadata"].get("tags", [])
+def _with_unique_ids(body: str) -> str:
+    """Each cell was made by itself, so two headings may have got the same id."""
+    uses = Counter(_EXERCISE.findall(body))
+
+    def numbered(heading: re.Match[str]) -> str:
+        id = heading["id"]
+        uses[id] += 1
+        if uses[id] == 1:
+            return heading[0]
+        return heading[0].replace(f'id="{id}"', f'id="{id}-{uses[id]}"', 1)
+
+    return _HEADING.sub(numbered, body)
 
 
-def _code_cell(cell: Cell, number: int) -> str:
-    if task := task_in(cell):
-        return _exercise(task, number)
-    source, outputs = code(cell["source"]), "\n".join(map(_output, cell["outputs"]))
-    if "page" in _tags(cell):
-        if outputs:
-            return _RUNNABLE.format(number=number, code=source, outputs=outputs)
-        return f'<div class="helper" data-cell="{number}">{source}</div>'
-    if outputs and answers_a_prediction(cell):
-        outputs = f"<details><summary>Show the result</summary>{outputs}</details>"
-    uses_answers = re.search(r"\bresults\(|\(kit\)", cell["source"])
-    return source + (_NEEDS_ANSWERS if uses_answers else "") + outputs
+def _progress(page: str, body: str) -> str:
+    """A link to the heading above each exercise's question. site.js adds the verdicts."""
+    items = []
+    for exercise in _EXERCISE.finditer(body):
+        name = exercise[1]
+        _, heading, _ = headings(body[: exercise.start()])[-1]
+        link = f'<a href="{page}#{heading}">{name}</a>'
+        if name in NEED_NUMBA:
+            items.append(f"<li>{link} (in Jupyter)</li>")
+        else:
+            items.append(f'<li data-exercise="{name}">{link} <span></span></li>')
+    return f'<div class="progress"><p></p><ul>{"".join(items)}</ul></div>'
 
 
-def _exercise(task: Task, number: int) -> str:
-    needs_numba = task.name in NEED_NUMBA
-    return _EXERCISE.format(
-        name=task.name,
-        number=number,
-        rows=task.stub.count("\n") + 2,
-        stub=escape(task.stub),
-        check_lines=code(task.check_lines),
-        numba_note=_NUMBA_NOTE if needs_numba else "",
-        check_button="" if needs_numba else _CHECK_BUTTON,
-    )
+def _as_screens(body: str) -> str:
+    """The title is the first screen, and each heading of the next level starts another."""
+    screens = [f'<section class="screen">{part}</section>' for part in re.split("(?=<h2 )", body)]
+    script = '<script defer src="assets/screens.js"></script>'
+    return "\n".join([_PRESENT, *screens, script])
 
 
-def _output(output: dict[str, Any]) -> str:
-    data = {kind: "".join(lines) for kind, lines in output.get("data", {}).items()}
-    if "image/png" in data:
-        return _picture(data["image/png"], output["metadata"].get("image/png", {}).get("alt", ""))
-    if "text/html" in data:
-        return f'<div class="shown">{_FOR_A_NOTEBOOK.sub("", data["text/html"])}</div>'
-    text = data.get("text/plain") or "".join(output["text"])
-    return f'<pre class="printed">\n{escape(text)}</pre>'
-
-
-def _picture(png: str, description: str) -> str:
-    width, height = struct.unpack(">II", base64.b64decode(png)[16:24])  # from the PNG's header
-    return (
-        f'<div class="picture"><img src="data:image/png;base64,{png.strip()}" '
-        f'alt="{escape(description)}" width="{width}" height="{height}" '
-        f'style="min-width: min({LEGIBLE * width:.0f}px, 48rem)"></div>'
+def _download(path: Path, notebook: dict[str, list[Cell]], has_exercises: bool) -> str:
+    blank = notebook | {"cells": [handout.not_run(cell) for cell in notebook["cells"]]}
+    return Template((_HERE / "download.html").read_text(encoding="utf-8")).substitute(
+        file=path.name,
+        label="Download the notebook with my answers" if has_exercises else "Download the notebook",
+        hidden="" if has_exercises else " hidden",
+        notebook=json.dumps(blank).replace("<", "\\u003c"),  # so that no cell can end the <script>
     )

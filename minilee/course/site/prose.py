@@ -14,16 +14,16 @@ from . import formulas
 
 
 def page_name(file_name: str) -> str:
-    """The page that shows a notebook or a guide."""
+    """The page that shows a notebook, a guide or a script."""
     return "guide.html" if file_name == "README.md" else file_name.rpartition(".")[0] + ".html"
 
 
 def prose(markdown: str) -> str:
-    """Links to notebooks and guides lead to their pages."""
+    """Links to notebooks, guides and scripts lead to their pages."""
     parser = MarkdownIt("commonmark").enable("table").use(anchors_plugin, max_level=3)
     parser.use(dollarmath_plugin, double_inline=True, allow_labels=False, renderer=_formula)
     html = parser.render(markdown)
-    return re.sub(r'(?<=href=")\w+\.(ipynb|md)', lambda name: page_name(name[0]), html)
+    return re.sub(r'(?<=href=")\w+\.(ipynb|md|py)\b', lambda name: page_name(name[0]), html)
 
 
 def _formula(tex: str, options: dict[str, Any]) -> str:

@@ -6,8 +6,10 @@ For each press of a button, the page makes a `Session` and replays the cells tha
 import ast
 import io
 import linecache
+import re
+import symtable
 import traceback
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import redirect_stderr, redirect_stdout, suppress
 from functools import partial
 from typing import Any
@@ -19,6 +21,12 @@ from ...exercises.checker import EXERCISES, PASSED, WRONG, Answer, Case
 from ..marking.unseen import grade
 
 LONGEST = 10_000  # characters of a cell's output
+_JUPYTER_COMMAND = re.compile(r"^[%!](?=%?[a-z])", re.MULTILINE)  # such as %timeit or !pip
+_COMMAND_SKIPPED = "A line that starts with % or ! runs only in the notebook, so it was skipped."
+_ONLY_IN_THE_NOTEBOOK = (
+    "`{name}` exists only in the notebook, because this page does not run the cell that makes it. "
+    "An answer should work with its own arguments."
+)
 
 
 class _Output(io.StringIO):
@@ -34,12 +42,24 @@ class _Output(io.StringIO):
 
 
 class Session:
-    """A lesson's names, as in a fresh kernel. `report(epoch, epochs, error)` hears of training."""
+    """A lesson's names, as in a fresh kernel.
 
-    def __init__(self, first_cell: str, report: Callable[[int, int, float], None]) -> None:
+    first_cell  the lesson's imports
+    report      `report(epoch, epochs, error)` is called after each epoch of training
+    not_run     the cells that only the notebook runs
+    """
+
+    def __init__(
+        self,
+        first_cell: str,
+        report: Callable[[int, int, float], None],
+        not_run: Iterable[str] = (),
+    ) -> None:
         self.names: dict[str, Any] = {"__name__": "__main__"}
         self.report = report
+        self.not_run = [first_cell, *not_run]
         self.checked: set[str] = set()  # the exercises so far
+        checker.forget_verdicts()
         for statement in ast.parse(first_cell).body:
             with suppress(ImportError, NameError):  # a page has no matplotlib, and needs none
                 exec(ast.unparse(statement), self.names)
@@ -57,7 +77,8 @@ class Session:
 
     def check(self, code: str, check_lines: str) -> dict[str, str]:
         """What the notebook would print, and the verdict that marking would give."""
-        output, verdicts = _Output(), []
+        output = _Output()
+        verdicts = []
 
         def check(name: str, answer: Answer) -> None:
             verdicts.append(_check_and_grade(name, answer))
@@ -66,11 +87,13 @@ class Session:
         self.names["check"] = check
         ran = self._run(code, output)
         self._run(check_lines, output, show_error=ran)  # the first error says enough
+        self._explain_missing_names(output)
         return {"verdict": verdicts[-1] if verdicts else WRONG, "output": output.text}
 
     def run(self, code: str) -> dict[str, str]:
         """Run a cell that puts the answers to use. In lesson 12, say whose pieces those were."""
-        output, keep_best = _Output(), self.names.get("keep_best")
+        output = _Output()
+        keep_best = self.names.get("keep_best")
         if keep_best:
             self.names["keep_best"] = partial(self._reporting, keep_best)
         self._run(code, output)
@@ -80,6 +103,14 @@ class Session:
             above = [row for row in str(kit).splitlines() if row.split()[0] in self.checked]
             print("\nWhose pieces were in use:", *above, sep="\n", file=output)
         return {"output": output.text}
+
+    def _explain_missing_names(self, output: _Output) -> None:
+        missing = set(re.findall(r"NameError: name '(\w+)' is not defined", output.text))
+        if not missing:
+            return
+        in_the_notebook = {name for cell in self.not_run for name in _names_made_by(cell)}
+        for name in sorted(missing & in_the_notebook - set(self.names)):
+            print(_ONLY_IN_THE_NOTEBOOK.format(name=name), file=output)
 
     def _reporting(
         self, keep_best: Answer, parameters: Any, one_epoch: Callable[[], float], epochs: int
@@ -96,15 +127,40 @@ class Session:
     def _run(self, code: str, output: _Output, show_error: bool = True) -> bool:
         """Whether it ran to its end."""
         file = f"<cell {hash(code):x}>"
+        code, skipped = _JUPYTER_COMMAND.subn("#", code)
+        if skipped:
+            print(_COMMAND_SKIPPED, file=output)
         linecache.cache[file] = (len(code), None, code.splitlines(True), file)  # for the hints
         try:
             with redirect_stdout(output), redirect_stderr(output):
-                exec(compile(code, file, "exec"), self.names)
+                _run_as_a_cell(code, file, self.names)
         except BaseException as error:
             if show_error:
                 output.write(_explained(error, file))
             return False
         return True
+
+
+def _run_as_a_cell(code: str, file: str, names: dict[str, Any]) -> None:
+    """As in a notebook, a last line that is an expression shows its value, unless `;` ends it."""
+    module = ast.parse(code, file)
+    last = module.body[-1] if module.body else None
+    if not isinstance(last, ast.Expr) or code.rstrip().endswith(";"):
+        exec(compile(module, file, "exec"), names)
+        return
+    module.body.pop()
+    exec(compile(module, file, "exec"), names)
+    value = eval(compile(ast.Expression(last.value), file, "eval"), names)
+    if value is not None:
+        print(repr(value))
+
+
+def _names_made_by(cell: str) -> list[str]:
+    try:
+        symbols = symtable.symtable(cell, "<cell>", "exec").get_symbols()
+    except SyntaxError:  # it has one of Jupyter's commands
+        return []
+    return [each.get_name() for each in symbols if each.is_assigned() or each.is_imported()]
 
 
 def _explained(error: BaseException, file: str) -> str:
@@ -127,7 +183,7 @@ def _check_and_grade(name: str, answer: Answer) -> str:
         verdict, mistake, _ = grade(EXERCISES[name], answer)
     if verdict != PASSED:
         checker.record(name, verdict)
-        print(f'But marking will say "{verdict}". {mistake}')
+        print(f'But marking tests more than `check` does, and will say "{verdict}". {mistake}')
     return verdict
 
 

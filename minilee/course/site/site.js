@@ -1,7 +1,6 @@
 // The exercises of a page: keeping answers, checking them, and putting them in a notebook.
 
 const [PASSED, WRONG, BLANK] = ["passed", "not right yet", "not attempted yet"];
-const all = (selector, within = document) => [...within.querySelectorAll(selector)];
 const notebook = JSON.parse(document.getElementById("notebook")?.textContent ?? "null");
 const sourceOf = (cell) => notebook.cells[cell.dataset.cell].source;
 const editorOf = (cell) => cell.querySelector("textarea");
@@ -61,10 +60,12 @@ function say(cell, state, output) {
 }
 
 function showExercise(cell) {
-  const [editor, { code, last }, check] = [editorOf(cell), kept(cell.id), checkOf(cell.id)];
+  const editor = editorOf(cell);
+  const { code, last } = kept(cell.id);
+  const check = checkOf(cell.id);
   const text = code ?? editor.defaultValue;
   if (editor.value !== text) editor.value = text;
-  editor.rows = text.split("\n").length + 1;
+  fitHeight(editor);
   cell.dataset.verdict = check?.verdict ?? "";
   say(cell, check?.verdict ?? (last ? "changed since its check" : ""), last?.output ?? "");
 }
@@ -82,7 +83,8 @@ async function runUpTo(target) {
   say(target, python.ready ? "Running…" : "Loading Python…", "");
   await python.start();
   say(target, "Running…");
-  await python.ask(["begin", notebook.cells.find((cell) => cell.cell_type === "code").source]);
+  const [firstCell, ...notRun] = cellsWithNoButton();
+  await python.ask(["begin", firstCell, notRun]);
   const usesAnswers = target.matches(".runnable");
   for (const cell of all("[data-cell]")) {
     if (cell === target) return usesAnswers ? run(cell) : check(cell);
@@ -98,8 +100,15 @@ async function runUpTo(target) {
   }
 }
 
+function cellsWithNoButton() {
+  const exercises = all(".exercise").map((cell) => notebook.cells[cell.dataset.cell]);
+  const code = notebook.cells.filter((cell) => cell.cell_type === "code");
+  return code.filter((cell) => !exercises.includes(cell)).map((cell) => cell.source);
+}
+
 function replay(cell) {
-  const [{ value, defaultValue }, last] = [editorOf(cell), checkOf(cell.id)];
+  const { value, defaultValue } = editorOf(cell);
+  const last = checkOf(cell.id);
   if (value === defaultValue || last?.lost) return replayStub(cell);
   return last ? python.ask(["replay", value, checkLinesOf(cell), last.verdict]) : check(cell);
 }
@@ -117,7 +126,7 @@ async function check(cell) {
   } catch (error) {
     if (!(error instanceof Lost)) throw error;
     const output = `${cell.id}: ${WRONG}.\nIt never finished, or it crashed Python, and was stopped.
-(${error.message})\nDoes every loop end?`;
+(${error.message})\nCheck that every loop ends.`;
     last = { verdict: WRONG, output, lost: true };
   }
   keep(cell.id, { last: { ...last, code } });
@@ -139,12 +148,20 @@ async function run(cell) {
   }
 }
 
-let busy = false;
+const DOUBLE_PRESS = 500; // milliseconds, in which a second press is not meant as Stop
+let busy = null; // the button of the cell that is running
+let startedAt = 0;
 
 // While a cell runs, its button stops it, and the others wait.
-async function press(button) {
-  if (busy) return button === busy && python.stop();
-  const [cell, label] = [button.closest("[data-cell]"), button.textContent];
+async function press(button, event) {
+  if (event.detail > 1) return; // the second click of a double click
+  if (busy) {
+    if (button === busy && event.timeStamp - startedAt > DOUBLE_PRESS) python.stop();
+    return;
+  }
+  startedAt = event.timeStamp;
+  const cell = button.closest("[data-cell]");
+  const label = button.textContent;
   const others = all(".go").filter((other) => other !== button);
   busy = button;
   button.textContent = "Stop";
@@ -154,7 +171,7 @@ async function press(button) {
   } catch (error) {
     say(cell, "", explained(error));
   }
-  busy = false;
+  busy = null;
   button.textContent = label;
   for (const other of others) other.removeAttribute("aria-disabled");
 }
@@ -162,59 +179,21 @@ async function press(button) {
 function explained(error) {
   if (error instanceof Stopped) return "Stopped.";
   if (error instanceof NotLoaded) {
-    return `${error.message}\nYour answer is kept. See that you are online and try again.
-Or download the notebook at the foot of this page, and check it in Jupyter.`;
+    return `${error.message}\nYour answer is kept. Check that you can reach that address, and try again.
+Or download the notebook at the end of this page, and check your answer in Jupyter.`;
   }
   return `This cell, or one before it, never finished or crashed Python.\n(${error.message})`;
 }
 
-// ---- Typing
-
-// execCommand is the one way to change a textarea that Undo can take back.
-const type = (text) => document.execCommand("insertText", false, text);
-
-function indent(editor, outwards) {
-  const { value, selectionStart, selectionEnd } = editor;
-  if (!outwards && selectionStart === selectionEnd) return type("    ");
-  const start = value.slice(0, selectionStart).lastIndexOf("\n") + 1;
-  const end = selectionEnd + value.slice(selectionEnd).search(/\n|$/);
-  const before = value.slice(start, end);
-  const after = outwards ? before.replace(/^ {1,4}/gm, "") : before.replace(/^(?=.)/gm, "    ");
-  if (after === before) return;
-  editor.setSelectionRange(start, end);
-  type(after);
-  const caret = Math.max(start, selectionStart + after.length - before.length);
-  if (selectionStart === selectionEnd) editor.setSelectionRange(caret, caret);
-  else editor.setSelectionRange(start, start + after.length);
-}
-
-function newLine(editor) {
-  const line = editor.value.slice(0, editor.selectionStart).split("\n").pop();
-  type(`\n${line.match(/^ */)[0]}${line.trimEnd().endsWith(":") ? "    " : ""}`);
-}
-
-function setUpEditor(cell) {
+function setUpExercise(cell) {
   const editor = editorOf(cell);
-  let editing = false; // until then Tab moves on, so that a reader can tab through the page
-  editor.onblur = () => (editing = false);
-  editor.onclick = () => (editing = true);
-  editor.oninput = () => {
-    editing = true;
+  setUpEditor(editor, () => busy || cell.querySelector(".go")?.click());
+  editor.addEventListener("input", () => {
     keep(cell.id, { code: editor.value });
     showExercise(cell);
-  };
-  editor.onkeydown = (event) => {
-    const modified = event.ctrlKey || event.metaKey || event.shiftKey;
-    if (event.key === "Escape") editing = false;
-    if (event.isComposing) return;
-    if (event.key === "Enter" && modified) busy || cell.querySelector(".go")?.click();
-    else if (event.key === "Enter") newLine(editor);
-    else if (event.key === "Tab" && editing) indent(editor, event.shiftKey);
-    else return;
-    event.preventDefault();
-  };
+  });
   cell.querySelector(".reset").onclick = () => {
-    if (editor.value !== editor.defaultValue && !confirm("Discard your answer?")) return;
+    if (editor.value !== editor.defaultValue && !confirm("Delete your answer?")) return;
     keep(cell.id, { code: undefined, last: undefined });
     showExercise(cell);
   };
@@ -228,15 +207,20 @@ function download(file) {
     const answer = editorOf(cell).value.trimEnd();
     filled.cells[cell.dataset.cell].source = `${answer}\n\n\n${checkLinesOf(cell)}`;
   }
+  // The notebook will lie in another folder, so its links to the playground get the whole address.
+  const playground = new URL("playground.html", location.href).href.replace(/[()]/g, escape);
+  for (const cell of filled.cells.filter((each) => each.cell_type === "markdown")) {
+    cell.source = cell.source.replaceAll("](playground.html", () => `](${playground}`);
+  }
   const content = new Blob([JSON.stringify(filled, null, 1)], { type: "application/x-ipynb+json" });
   const href = URL.createObjectURL(content);
   Object.assign(document.createElement("a"), { href, download: file }).click();
 }
 
-all(".exercise").forEach(setUpEditor);
-for (const button of all(".go")) button.onclick = () => press(button);
+all(".exercise").forEach(setUpExercise);
+for (const button of all(".go")) button.onclick = (event) => press(button, event);
 for (const button of all("#download")) button.onclick = () => download(button.dataset.file);
-for (const note of all(".on-disk")) note.hidden = !onDisk;
+for (const note of all(".on-disk")) note.hidden = !(onDisk && /Firefox/.test(navigator.userAgent));
 addEventListener("pageshow", showAll); // also after the Back button
 addEventListener("storage", showAll); // another tab has changed an answer
 showAll();

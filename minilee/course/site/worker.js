@@ -28,13 +28,13 @@ const tasks = {
   },
 
   // The others run a lesson's cells: see runner.py.
-  begin(firstCell, notebookCode) {
+  begin(firstCell, notRun = []) {
     if (!runner) {
       runner = pyodide.pyimport("minilee.course.site.runner");
       runner.use_native_integers();
     }
     session?.destroy();
-    session = runner.Session(firstCell, (...progress) => postMessage({ progress }));
+    session = runner.Session(firstCell, (...progress) => postMessage({ progress }), notRun);
   },
   replay: (code, checkLines, verdict) => session.replay(code, checkLines, verdict),
   check: (code, checkLines) => plain(session.check(code, checkLines)),

@@ -1,6 +1,7 @@
 """Whose pieces are in use, and what the checks of all the pieces share."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from functools import partial, wraps
 from types import FunctionType
 from typing import Any
@@ -23,7 +24,7 @@ class Kit:
     def take(self, name: str, answer: Answer) -> Answer:
         """The answer if its last check passed, and otherwise a stand-in."""
         if results()[name] != PASSED:
-            print("Until yours passes, minilee's stands in for it.")
+            print("Until yours passes, minilee's own piece is used in its place.")
             answer = self._stand_in(EXERCISES[name].solution)
         self.parts[name] = answer
         return answer
@@ -50,9 +51,29 @@ def own(run: Callable[..., Any]) -> Callable[..., Any]:
     def run_own(answer: Answer, *arguments: Any) -> Any:
         if hasattr(answer, "stands_in"):
             raise NotImplementedError
-        return run(answer, *arguments)
+        with _among_right_pieces(answer):
+            return run(answer, *arguments)
 
     return run_own
+
+
+@contextmanager
+def _among_right_pieces(answer: Answer) -> Iterator[None]:
+    """While a function is checked, lend it minilee's class for each one that has not passed.
+
+    `Kit.take` does that too, but a cell with an error in it never gets as far as that line.
+    """
+    names = getattr(answer, "__globals__", {})
+    verdicts = results(12)
+    lent = {part.__name__: part for name, part in pieces.PARTS.items() if verdicts[name] != PASSED}
+    before = {name: names[name] for name in lent if name in names}
+    names.update(lent)
+    try:
+        yield
+    finally:
+        for name in lent:
+            names.pop(name, None)
+        names.update(before)
 
 
 def two_passes(layer: Any, names: list[str], x: Array, d_out: Array) -> dict[str, Any]:
@@ -63,12 +84,15 @@ def two_passes(layer: Any, names: list[str], x: Array, d_out: Array) -> dict[str
         found = {f"{name}.grad": np.array(getattr(layer, name).grad) for name in names}
         return found | ({"d_x": d_x} if x.dtype.kind == "f" else {})
 
-    x_again, d_again = x.copy(), d_out.copy()
+    x_again = x.copy()
+    d_again = d_out.copy()
     out = attempt(lambda: layer.forward(x))
     if out is None:
         raise TypeError("forward returned nothing. Is a `return` missing?")
     facts: dict[str, Any] = {"forward": out if isinstance(out, Missing) else np.array(out)}
-    keys = [f"{name}.grad" for name in names] + ["d_x"] * (x.dtype.kind == "f")
+    keys = [f"{name}.grad" for name in names]
+    if x.dtype.kind == "f":  # codes have no gradient
+        keys.append("d_x")
     first = attempt(lambda: gradients(d_out)) if isinstance(facts["forward"], np.ndarray) else None
     steady = True
     if isinstance(first, dict):
