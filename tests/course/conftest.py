@@ -50,6 +50,8 @@ class Handler(SimpleHTTPRequestHandler):
 
     def end_headers(self):
         self.send_header("Access-Control-Allow-Origin", "*")
+        if self.path.endswith(".json"):  # a test may replace the list of packages
+            self.send_header("Cache-Control", "no-store")
         super().end_headers()
 
     def log_message(self, *words):
