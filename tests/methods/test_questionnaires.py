@@ -13,6 +13,7 @@ from scipy.optimize import nnls
 from sklearn.decomposition import PCA
 
 from minilee import HOMALS, MORALS, PRINCALS
+from minilee.methods.common.summary import Summary
 
 pytestmark = pytest.mark.filterwarnings("error::UserWarning")
 REFERENCE = Path(__file__).parents[1] / "reference"
@@ -225,3 +226,10 @@ def test_a_summary_reports_shares_and_cronbachs_alpha():
     homals = HOMALS(categorical=list(X)).fit(X)
     table = homals.summary().tables["Discrimination measures"]
     assert np.mean(table["dimension 2"]) == pytest.approx(homals.eigenvalues_[1])
+
+
+def test_a_summary_in_the_users_units_keeps_the_digits_of_a_tiny_number():
+    tables = {"Slopes": {"slope": [3e-6, 0.0, 2.5, -4e9]}}
+    printed = str(Summary("", tables, in_users_units=True)).split()[2:]
+    assert printed == ["3.000e-06", "0.0000", "2.5000", "-4.000e+09"]
+    assert str(Summary("", tables)).split()[2] == "0.0000"

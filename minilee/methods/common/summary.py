@@ -14,21 +14,26 @@ class Summary:
     heading: str
     tables: dict[str, dict[str, list[Any]]]  # by caption
     notes: list[str] = field(default_factory=list)
+    in_users_units: bool = False  # so numbers of any size matter, and must not print as 0.0000
 
     def __repr__(self) -> str:
-        tables = [f"{caption}\n{aligned(_cells(each))}" for caption, each in self.tables.items()]
+        tables = [f"{name}\n{aligned(self._cells(name))}" for name in self.tables]
         return "\n\n".join([self.heading, *tables, *self.notes])
 
     def _repr_html_(self) -> str:
-        tables = "".join(notebook_table(_cells(each), name) for name, each in self.tables.items())
+        tables = "".join(notebook_table(self._cells(name), name) for name in self.tables)
         page = tagged("p", self.heading) + tables + tagged("p", *self.notes)
         return f'<div class="tex2jax_ignore mathjax_ignore">{page}</div>'
 
+    def _cells(self, caption: str) -> list[list[str]]:
+        """The header, and each row as text."""
+        table = self.tables[caption]
+        rows = zip(*table.values(), strict=True)
+        return [list(table), *([self._text(value) for value in row] for row in rows)]
 
-def _cells(table: dict[str, list[Any]]) -> list[list[str]]:
-    """The header, and each row as text."""
-
-    def text(value: Any) -> str:
-        return f"{round(value, 4) + 0.0:.4f}" if isinstance(value, float) else display(str(value))
-
-    return [list(table), *(list(map(text, row)) for row in zip(*table.values(), strict=True))]
+    def _text(self, value: Any) -> str:
+        if not isinstance(value, float):
+            return display(str(value))
+        if self.in_users_units and value != 0 and not 1e-3 <= abs(value) < 1e7:
+            return f"{value:.3e}"
+        return f"{round(value, 4) + 0.0:.4f}"
