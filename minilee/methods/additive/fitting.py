@@ -98,19 +98,13 @@ class Fit:
     def tariff(self, link_of_mean: Array) -> Array:
         """The coefficients whose plain sum gives the mean prediction, and not the median.
 
-        A row's mean prediction has the link `out + link_of_mean`. Its effects share that addition
-        by their variances, and each takes the average over its rows. Under a log link it is v / 2.
+        A row's mean prediction has the link `out + link_of_mean`. Under a log link that adds half
+        of each effect's variance. For classes it adds a share that differs from row to row, and a
+        table can only hold the average share: about half for a rare class, and 0 for an even one.
         """
-        c = self.c.copy()
-        if not self.outputs.v.any():
-            return c
         W = self.equations.W
-        pulls = W * link_of_mean / self.outputs.v
-        for block in self._random_blocks():
-            totals = block.places.counts(W, block.k) + 1e-300  # a day of the month may have no rows
-            mean = block.places.counts(pulls, block.k) / totals
-            c[block.at] += self.v[block.at] * mean
-        return c
+        share = np.sum(W * link_of_mean) / (np.sum(W * self.outputs.v) + 1e-300)
+        return self.c + share * self.v
 
     def _random_blocks(self) -> list[Block]:
         blocks = self.design.blocks

@@ -58,4 +58,4 @@ def summary(name: str, model: AdditiveModel, keys: list[Key], classes: Array | N
     if slopes:
         notes.append("A slope is that of the straight line nearest to the number's curve.")
     scale = SCALES.get(model.loss, "the scale of the logarithm of the mean")
-    return Summary(f"{name}, on {scale}", tables, notes)
+    return Summary(f"{name}, on {scale}", tables, notes, in_users_units=True)
