@@ -32,22 +32,24 @@ def _is_control(letter: str) -> bool:
 
 
 def value_names(values: Sequence[str | float | None]) -> list[str]:
-    """A column's labels or numbers, as people write them. Years and codes have no commas.
+    """A column's labels, or its numbers as people write them: years have no comma, and a fraction
+    has four digits, unless two values need more to differ.
 
     >>> value_names([1999.0, 2015.0, None]), value_names([0.12345678, 2015.0, 3.97e9])
-    (['1999', '2015', '(missing)'], ['0.1234568', '2,015', '3,970,000,000'])
+    (['1999', '2015', '(missing)'], ['0.1235', '2,015', '3,970,000,000'])
     """
-    numbers = [each for each in values if isinstance(each, float)]
+    numbers = {each for each in values if isinstance(each, float)}
     comma = "," if max(map(abs, numbers), default=0) >= 10_000 else ""
-    names = []
-    for each in values:
-        if not isinstance(each, float):
-            names.append(display(each))
-        elif 1e6 <= abs(each) < LARGEST:
-            names.append(f"{each:,.0f}")
-        else:
-            names.append(f"{each + 0.0:{comma}.7g}")
-    return names
+
+    def written(number: float, digits: int) -> str:
+        if 1 <= abs(number) < LARGEST:
+            digits = max(digits, len(str(round(abs(number)))))  # never round a whole number
+        return f"{number + 0.0:{comma}.{digits}g}"
+
+    digits = 4
+    while len({written(each, digits) for each in numbers}) < len(numbers) and digits < 17:
+        digits += 1
+    return [written(each, digits) if isinstance(each, float) else display(each) for each in values]
 
 
 def abbreviated(texts: Sequence[str], longest: int) -> list[str]:

@@ -233,7 +233,7 @@ def test_a_map_that_shows_little_is_left_out(rng):
     days = rng.integers(0, 365, 800)
     y = 5 * np.cos(days / 58) + rng.normal(size=800)
     page = fit({"day": np.datetime64("2025-01-01") + days, "y": y}, QUICK + "--dates day")
-    assert "There is no map: it would show only" in page and "Orange raises" not in page
+    assert "There is no map: it would show only" in page and "orange raises" not in page
 
 
 def test_the_files_are_a_tariff(rng):
@@ -318,19 +318,29 @@ def test_numbers_and_names_are_as_people_write_them_and_sections_go_by_importanc
 
 @pytest.mark.filterwarnings("ignore:the target has a wild outlier")
 def test_one_large_sale_is_no_finding(rng):
-    """Only the sections: a report's verdict on a column that shuffling does not confirm."""
-    shop = labels(np.arange(600) % 60).astype(object)
-    found = []
-    for effect in [0] * 40 + [8]:
-        y = rng.lognormal(0, 1.2, 600) + effect * (np.arange(600) % 60 < 20) * 2
-        rows = Rows({"shop": shop}, y)
+    """Eight shops of 10 sales and two of 300 are all alike, but the amounts are skewed."""
+    shop = np.repeat(np.arange(10), [10] * 8 + [300] * 2)
+
+    def section_of(y):
+        rows = Rows({"shop": labels(shop).astype(object)}, y)
         additive = minilee.AdditiveRegressor().fit(rows.X, y)
         model = SimpleNamespace(additive_=additive, effects=additive.averaged_effects)
         table = SimpleNamespace(rows=rows, kind_of=lambda name: "label")
         column = column_of(model, table, "shop", "", residuals_of(additive, rows))
-        section = Section(column, Units("y", False, [0], []), "additive model")
-        found.append(section.clearly_differs(tests=60))
-    assert sum(found[:-1]) <= 2 and found[-1]
+        return Section(column, Units("y", False, [0], []), "additive model")
+
+    sections = [section_of(rng.lognormal(0, 1.2, 680)) for _ in range(60)]
+    assert sum(each.clearly_differs(tests=10) for each in sections) <= 1
+    for each in sections:  # by the model's own bounds alone
+        each.column.errors[:] = 0
+    assert sum(each.clearly_differs(tests=10) for each in sections) > 1
+
+    y = rng.lognormal(0, 1.2, 680) + 10 * (shop == 3)
+    y[0] = 250  # which gives shop 0 the largest mean
+    section = section_of(y)
+    assert "c0" not in section.sentence()
+    y[0] = 1
+    assert section_of(y).clearly_differs(tests=10) and "c3" in section_of(y).sentence()
 
 
 def test_an_id_is_left_out_and_a_leak_is_named(rng, capsys):

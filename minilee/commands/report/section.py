@@ -1,5 +1,6 @@
 """A column's part of the page: a sentence, a table or a curve, and perhaps a map."""
 
+import re
 from statistics import NormalDist
 
 import numpy as np
@@ -82,9 +83,15 @@ class Section:
     def _text(self, value: float) -> str:
         return self.units.text(value, self.widest)
 
+    def _range(self, low: float, high: float) -> str:
+        """A word such as billion stands once."""
+        start = re.sub(" [a-z]+$", "", self._text(low))
+        return f"{start} to {self._text(high)}"
+
     def _with_bounds(self, h: int, c: int) -> str:
-        low, value, high = map(self._text, self.numbers[self.leader][h, c])
-        return f"{value}{self.units.word}" + (f" ({low} to {high})" if self.has_bounds else "")
+        low, value, high = self.numbers[self.leader][h, c]
+        bounds = f" ({self._range(low, high)})" if self.has_bounds else ""
+        return f"{self._text(value)}{self.units.word}{bounds}"
 
     def sentence(self) -> Markup:
         """A number's effect over the range of most rows; or else the effect that is surest."""
@@ -127,8 +134,8 @@ class Section:
     def _table(self, categories: Codes, outputs: Codes, with_bars: bool) -> Markup:
         """A row for each pair of a category and an output."""
         numbers = self._drawn(categories, outputs)
-        low, value, high, other = ([self._text(a) for a in each] for each in numbers.T)
-        bounds = [f"{a} to {b}" for a, b in zip(low, high, strict=True)]
+        value = [self._text(each) for each in numbers[:, 1]]
+        bounds = [self._range(low, high) for low, _, high, _ in numbers]
         columns: dict[str, list[str]] = {}
         columns[NOUNS[self.column.kind]] = [name(self.names[h]) for h in categories]
         if len(self.units.classes) > 1:
@@ -141,7 +148,7 @@ class Section:
             smalls = [tag("small", f" ({each})", class_="range") for each in bounds]
             columns[self.first] = list(map(join, value, smalls))
         if self.second:
-            columns[self.second] = other
+            columns[self.second] = [self._text(each) for each in numbers[:, 3]]
         if with_bars:
             columns[""] = [*pictures.bars(numbers, [f"From {each}" for each in bounds])]
         return table([list(columns), *zip(*columns.values(), strict=True)], text=flush_left)
@@ -174,7 +181,7 @@ class Section:
         """In a tariff, the rule for what the table does not list."""
         if self.column.new_label is not None:
             factor = self._text(np.log(self.column.new_label))
-            return f" A label that this column has never had gets {factor}."
+            return f" In the tariff, a label that this column has never had gets {factor}."
         if self.is_tariff and self.column.kind == "date":
             return " A new date has no factor here or in the file: predict with --additive."
         return ""
@@ -224,8 +231,8 @@ class Section:
             caption = join("The class that each category favours in the network: ", classes)
         else:
             colours = (values[:, 0] > 0).astype(int)
-            caption = join(f"In the network, orange raises {self.units.subject(0)}, and blue ")
-            caption = join(caption, "lowers it.")
+            subject = self.units.subject(0)
+            caption = join(f"In the network, orange raises {subject}, and blue lowers it.")
         strength = np.abs(values).max(axis=1)
         shades = strength / (strength.max() or 1)
         names = [self.names[h] for h in common]

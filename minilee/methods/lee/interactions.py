@@ -20,15 +20,19 @@ from .model import Model
 # costs in proportion to the columns, and so then does the whole.
 PREDICTIONS = 200_000
 FEWEST_ROWS, MOST_ROWS = 100, 10_000  # to draw. The most give a strength to about 3% of itself
-MOST_PAIRED = 15  # columns. Their 105 pairs leave about 1,600 rows for each
+MOST_PAIRED = 15  # columns. Their 105 pairs still leave each 800 rows or more
 
 
 def interactions(model: Model, x: Mixed, weights: Array | None) -> dict[tuple[Key, Key], float]:
     """Each pair's strength: its index over the variance of f. The strongest comes first."""
     schema = model.schema
-    columns = _columns_to_pair(model, x, weights)
+    columns = list(range(len(schema.keys)))
+    predictions = PREDICTIONS
+    if len(columns) > MOST_PAIRED:
+        predictions //= 2  # and the other half chooses the columns
+        columns = _columns_to_pair(model, x, weights, predictions)
     pairs = list(combinations(columns, 2))
-    x, donors = _rows_and_donors(x, weights, passes=1 + len(columns) + len(pairs))
+    x, donors = _rows_and_donors(x, weights, predictions // (1 + len(columns) + len(pairs)))
 
     f = _link(model, x)  # (n, outputs)
     variance = f.var(axis=0).sum()
@@ -43,7 +47,7 @@ def interactions(model: Model, x: Mixed, weights: Array | None) -> dict[tuple[Ke
     return dict(sorted(strengths.items(), key=lambda item: -item[1]))
 
 
-def _columns_to_pair(model: Model, x: Mixed, weights: Array | None) -> list[int]:
+def _columns_to_pair(model: Model, x: Mixed, weights: Array | None, predictions: int) -> list[int]:
     """Those that interact most with all the others together, in the table's order.
 
     It is the same difference of four predictions, where "column b" is the whole rest of the row.
@@ -51,9 +55,7 @@ def _columns_to_pair(model: Model, x: Mixed, weights: Array | None) -> list[int]
     """
     schema = model.schema
     m = len(schema.keys)
-    if m <= MOST_PAIRED:
-        return list(range(m))
-    x, donors = _rows_and_donors(x, weights, passes=4 * m)  # it takes 2 m: half of PREDICTIONS
+    x, donors = _rows_and_donors(x, weights, predictions // (2 + 2 * m))
     f = _link(model, x)
     f_all = _link(model, donors)
     indices = np.empty(m)
@@ -65,10 +67,10 @@ def _columns_to_pair(model: Model, x: Mixed, weights: Array | None) -> list[int]
     return sorted(strongest.tolist())
 
 
-def _rows_and_donors(x: Mixed, weights: Array | None, passes: int) -> tuple[Mixed, Mixed]:
+def _rows_and_donors(x: Mixed, weights: Array | None, size: int) -> tuple[Mixed, Mixed]:
     """Both are drawn by their weights. A small table's rows come several times, with new donors."""
     rng = np.random.default_rng(0)
-    size = int(np.clip(PREDICTIONS // passes, FEWEST_ROWS, MOST_ROWS))
+    size = int(np.clip(size, FEWEST_ROWS, MOST_ROWS))
     rows = drawn(len(x), weights, size, rng)
     rows = np.tile(rows, size // len(rows))
     return x[rows], x[rng.permutation(rows)]
