@@ -36,7 +36,7 @@ class Schema:
     means: list[float]  # for each number column
     flagged: list[int]  # which of `numbers` had gaps in training
     dates: Sequence[Any] = ()  # [position, order] of the label columns that hold dates
-    # For each date column. An older model has neither: it moves every zone to UTC.
+    # For each date column. Without zones, every moment is read in UTC.
     zones: Sequence[Any] = ()  # the time zones of its training rows
     placeholders: Sequence[Any] = ()  # its dates that count as gaps, such as 9999-12-31
 

@@ -11,6 +11,7 @@ from ...tables.warning import warn
 from ..additive.effects import averaged_effects
 from ..additive.terms import Term, term_of
 from ..common.effects import Effects, drawn, mean_of, normal_quantile, rows_to_average
+from ..common.stand_ins import STAND_INS
 from .ensemble import MOST_CLASSES
 from .model import Model
 from .predictor import Predictor
@@ -19,31 +20,50 @@ AT_ONCE = 20_000  # rows to predict
 
 
 def effects(model: Model, x: Mixed, weights: Array | None, j: int, level: float) -> Effects:
-    """Of the table's column j. The values are the networks' own.
+    """Of the table's column j. The values are the network's own, and the bounds lie around them.
 
     The additive model says how far the data leave each value open, with the other columns allowed
-    for. To that comes the luck of training, which shows in how much the members disagree.
+    for. To that comes the network's own error, which shows in its distance from that model.
     """
     z = normal_quantile(level)
     additive = model.additive or model.solved_for_bounds()
-    term = term_of(model.schema, x, j) if additive is None else additive.columns[j].terms[0]
-    some = rows_to_average(x, weights, term.size)
     if additive is None:
+        term = term_of(model.schema, x, j)
         found = _without_bounds(model, x, weights, j, term)
-    else:
-        found = averaged_effects(additive, model.schema, model.classes, j, some, level)
+        values = _values(model, rows_to_average(x, weights, term.size), term, found.shares())
+        return replace(found, values=values)
 
-    means = _mean_predictions(model, some, term)
-    values = _against_the_average(model, means.mean(axis=0), found.shares())
-    by_member = np.array([_against_the_average(model, each, found.shares()) for each in means])
+    term = additive.columns[j].terms[0]
+    x = rows_to_average(x, weights, term.size)
+    found = averaged_effects(additive, model.schema, model.classes, j, x, level)
+    values = _values(model, x, term, found.shares())
     # Factors multiply, so their bounds are worked out on their logarithms.
     forth, back = (np.log, np.exp) if found.is_factor else (np.asarray, np.asarray)
-    luck = z * forth(by_member).std(axis=0)
-    down = np.hypot(forth(found.values) - forth(found.low), luck)
-    up = np.hypot(forth(found.high) - forth(found.values), luck)
+
+    # The rows x may be a special few, on which an interaction rightly parts the two models.
+    # So their distance only counts as far as it also shows on rows like those of training.
+    typical = _typical_rows(model, x)
+    ours = _values(model, typical, term, found.shares())
+    theirs = averaged_effects(additive, model.schema, model.classes, j, typical, level).values
+    distances = forth(values) - forth(found.values), forth(ours) - forth(theirs)
+    error = z * np.abs(distances).min(axis=0)
+
+    down = np.hypot(forth(found.values) - forth(found.low), error)
+    up = np.hypot(forth(found.high) - forth(found.values), error)
     low = back(forth(values) - down)
     high = back(forth(values) + up)
     return replace(found, values=values, low=low, high=high)
+
+
+def _typical_rows(model: Model, x: Mixed) -> Mixed:
+    """Made-up rows, in which each column has its values about as often as in training."""
+    rng = np.random.default_rng(0)
+    numbers = x.numbers[:STAND_INS] if model.domain.stand_ins is None else model.domain.stand_ins
+    size = len(numbers)
+    codes = np.empty((size, x.codes.shape[1]), np.int32)
+    for c, categories in enumerate(model.schema.categories):
+        codes[:, c] = np.resize(drawn(len(categories), categories.counts, size, rng), size)
+    return Mixed(codes, numbers)
 
 
 def _without_bounds(model: Model, x: Mixed, weights: Array | None, j: int, term: Term) -> Effects:
@@ -66,18 +86,21 @@ def _without_bounds(model: Model, x: Mixed, weights: Array | None, j: int, term:
     return replace(found, is_curve=term.knots is not None)
 
 
-def _mean_predictions(model: Model, x: Mixed, term: Term) -> Array:
-    """(members, k, outputs): over the rows x, with the column set to each of its k values."""
+def _values(model: Model, x: Mixed, term: Term, shares: Array) -> Array:
+    """The mean prediction over the rows x with the column set to each value, against their mean."""
     # A stand-in for every unseen label would take 32 passes, and shift all effects alike.
-    together = model.predictor.without_stand_ins()
-    alone = [replace(together, members=[member]) for member in together.members]
+    predictor = model.predictor.without_stand_ins()
     days = model.schema.days_of(term.column) if term.part == "label" else None
-    means = np.empty((len(alone), term.size, together.outputs))
-    for values in np.array_split(np.arange(term.size), term.size * len(x) // AT_ONCE + 1):
-        rows = _set_to(model.schema, x, term, values, days)
-        for m, predictor in enumerate(alone):
-            means[m, values] = predictor.mean(rows).reshape(len(values), len(x), -1).mean(axis=1)
-    return means
+    means = np.empty((term.size, predictor.outputs))
+    for some in np.array_split(np.arange(term.size), term.size * len(x) // AT_ONCE + 1):
+        predicted = predictor.mean(_set_to(model.schema, x, term, some, days))
+        means[some] = predicted.reshape(len(some), len(x), -1).mean(axis=1)
+    centre = mean_of(means, shares)
+    if model.classes is not None:
+        return means - centre
+    if predictor.loss.multiplies:
+        return (means / centre)[:, 0]
+    return (means - centre)[:, 0] * model.y_scale.deviation
 
 
 def _set_to(schema: Schema, x: Mixed, term: Term, values: Codes, days: Array | None) -> Mixed:
@@ -95,15 +118,6 @@ def _set_to(schema: Schema, x: Mixed, term: Term, values: Codes, days: Array | N
         dated = [j for j, _ in schema.dates]
         rows.numbers[:, dated.index(schema.labels[c]) - len(dated)] = days[places]
     return rows
-
-
-def _against_the_average(model: Model, means: Array, shares: Array) -> Array:
-    centre = mean_of(means, shares)
-    if model.classes is not None:
-        return means - centre
-    if model.predictor.loss.multiplies:
-        return (means / centre)[:, 0]
-    return (means - centre)[:, 0] * model.y_scale.deviation
 
 
 def effect_shown(schema: Schema, predictor: Predictor, x: Mixed, c: int) -> float | None:

@@ -4,7 +4,6 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...evaluation.verdicts import LIKELY, clearly_better
 from ...util.progress import Work
 from ..common.supervised import Sample
 from .checking import Check, Plan
@@ -13,7 +12,7 @@ from .encodings import RARE
 from .ensemble import MEMBERS, train_ensemble
 from .features import Extra, extras_to_try
 from .intervals import calibrate
-from .length import Ladder, choose_length
+from .length import choose_length
 from .model import Model
 from .network import Options
 
@@ -27,7 +26,7 @@ def fit(rows: Sample, options: Options, rng: np.random.Generator, work: Work) ->
     check = Check(rows, options, int(rng.integers(2**63)), work)
 
     # 2. Let their losses choose the length of training, and then any extra features.
-    plan = walk(check, check.ladder, None, may_hide_an_interaction(check.folds[0].kept))
+    plan = walk(check)
     plan = try_extras(check, plan, extras_to_try(rows))
 
     # 3. Say so if the best plan does not beat a constant.
@@ -44,29 +43,30 @@ def fit(rows: Sample, options: Options, rng: np.random.Generator, work: Work) ->
     return replace(model, held_out=held_out, intervals=intervals)
 
 
-def walk(check: Check, ladder: Ladder, extra: Extra | None, cross_plateaus: bool = False) -> Plan:
-    """The best length for these features. `choose_length` asks, and `check` trains."""
+def walk(check: Check) -> Plan:
+    """The best length without extra features. `choose_length` asks, and `check` trains."""
 
     def losses_at(lengths: list[int]) -> list[float]:
-        plans = [Plan(epochs, extra) for epochs in lengths]
-        return [losses.mean() for losses in check.losses(plans)]
+        return [losses.mean() for losses in check.losses([Plan(epochs) for epochs in lengths])]
 
-    return Plan(choose_length(ladder, losses_at, cross_plateaus), extra)
+    cross_plateaus = may_hide_an_interaction(check.folds[0].kept)
+    return Plan(choose_length(check.ladder, losses_at, cross_plateaus))
 
 
 def try_extras(check: Check, plan: Plan, extras: list[Extra]) -> Plan:
-    """Extra features are kept only if they clearly lower the loss.
+    """The plan with the lowest loss: the given one, or one with extra features.
 
-    With them a network learns sooner, and memorises sooner. So each is tried one rung below the
-    chosen length, and one that wins there gets a walk of its own.
+    With them a network learns sooner, and memorises sooner. So each is first tried one rung below
+    the chosen length. The one that helps most there is then tried at the chosen length too.
     """
+
+    def best(plans: list[Plan]) -> Plan:
+        return plans[np.argmin([losses.mean() for losses in check.losses(plans)])]
+
     lengths = check.ladder.lengths
     below = lengths[max(lengths.index(plan.epochs or 0) - 1, 0)]
-    losses = dict(zip(extras, check.losses([Plan(below, each) for each in extras]), strict=True))
-    best = min(extras, key=lambda each: losses[each].mean(), default=None)
-    if best and clearly_better(losses[best], check.tried[plan], check.held.groups, LIKELY):
-        return walk(check, replace(check.ladder, start=below), best)
-    return plan
+    shorter = best([Plan(below, extra) for extra in (None, *extras)])
+    return best([plan, shorter, Plan(plan.epochs, shorter.extra)])
 
 
 def may_hide_an_interaction(rows: Sample) -> bool:
