@@ -8,7 +8,6 @@ import numpy as np
 from ..core.arrays import Array, Codes
 
 SURE = 0.975  # for a claim. That is a two-sided test at 5%, or about two standard errors
-LIKELY = 0.84  # for a choice, where a mistake costs little. That is about one standard error
 
 
 def clearly_better(

@@ -98,7 +98,7 @@ def _duration(value: Any) -> str:
 
 
 def _as_printed(value: Any) -> list[str]:
-    """The texts that version 0.1 gave a value, where they depended on its type."""
+    """The texts that a value's own type prints. A vocabulary of text may hold it so."""
     if isinstance(value, np.timedelta64 | datetime.timedelta) or getattr(value, "tzinfo", None):
         return [str(value)]
     if (

@@ -5,7 +5,7 @@ import pytest
 from scipy import stats
 
 from minilee.evaluation.splitting import Splitter, read_groups
-from minilee.evaluation.verdicts import LIKELY, SURE, clearly_better, standard_error, student_t
+from minilee.evaluation.verdicts import SURE, clearly_better, standard_error, student_t
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -36,7 +36,7 @@ def test_the_latest_rows_are_later_than_all_others():
 
 
 @pytest.mark.parametrize("freedom", [1, 2, 5, 30, 999, 10**6])
-@pytest.mark.parametrize("confidence", [LIKELY, SURE])
+@pytest.mark.parametrize("confidence", [0.84, SURE])
 def test_students_t_is_scipys(freedom, confidence):
     expected = stats.t.ppf(confidence, freedom)
     assert student_t(freedom, confidence) == pytest.approx(expected, rel=2e-3)

@@ -82,6 +82,11 @@ def test_every_public_name_takes_its_arguments_with_their_defaults(release):
         thing = pkgutil.resolve_name(path)
         if released is not None:
             now = V1.record.arguments(thing)
+            # No caller can see the name of *args or **options.
+            released, now = (
+                [["*", *a[1:]] if a[1].startswith("VAR") else a for a in each]
+                for each in (released, now)
+            )
             if path.endswith(("HOMALS", "PRINCALS")):  # the changelog gives their new defaults
                 released, now = ([a for a in each if a[0] != "missing"] for each in (released, now))
             assert [each for each in released if each not in now] == [], path

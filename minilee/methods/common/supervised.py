@@ -196,15 +196,6 @@ def class_codes(classes: Array, y: Any, n: int) -> tuple[Codes, list[Any]]:
     return np.where(found < 0, -1, np.argsort(places)[found])[rows], labels
 
 
-def accuracy(classes: Array, probabilities: Array, y: Any, sample_weight: Any) -> float:
-    """The share of the rows whose likeliest class is the true one."""
-    truth, labels = class_codes(classes, y, len(probabilities))
-    if truth.max() < 0:
-        warn(f"y holds {labels[0]!r}, and none of the classes {list(map(as_label, classes[:5]))}")
-    right = probabilities.argmax(axis=1) == truth
-    return float(np.average(right, weights=read_weights(sample_weight, len(truth))))
-
-
 def warn_of_outliers(y: Array, present: Array | slice = slice(None)) -> None:
     """Squared error lets one wild value outweigh a whole table. Clipping would bias heavy tails.
 

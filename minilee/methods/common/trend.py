@@ -3,12 +3,8 @@
 import numpy as np
 
 from ...core.arrays import Array
-from ...tables.calendar import YEAR
 
 PARTS = 4  # of the training period, each with a slope of its own
-# Only a second year can tell a trend from a season. Trust grows from none to full between these
-# lengths, so that a table of two years is also checked with its trend, on its first nine tenths.
-FEWEST_YEARS, ENOUGH_YEARS = 1.25, 1.75
 
 
 def checkpoints(first: float, last: float) -> Array:
@@ -31,11 +27,6 @@ def steady_slopes(days: Array, levels: Array) -> Array:
     is_steady = np.all(np.sign(slopes) == direction, axis=0)
     size = np.minimum(np.median(np.abs(slopes), axis=0), np.abs(slopes[-1]))
     return np.where(is_steady, direction * size, 0)
-
-
-def trust(first: float, last: float) -> float:
-    """From 0 to 1: the share of its slope at which the trend of these dates goes on."""
-    return float(np.interp((last - first) / YEAR, [FEWEST_YEARS, ENOUGH_YEARS], [0, 1]))
 
 
 def days_beyond(days: Array, first: float, last: float) -> Array:

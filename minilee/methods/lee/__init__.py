@@ -16,7 +16,7 @@ Around the fit:
     plain_fit     the fits that climb no ladder, such as the paper's
     canonical     one readable C for all members; `cross_fitting` gives one that does not leak
     transforming  the columns that `transform` adds for dates
-    trends        a steady trend, beyond the last date of training
+    trends        a date's trend, which comes from the additive model
     effects       what each category is worth
     interactions  which pairs of columns act together; `joint_effects` shows how
     diagnosis     signs that a fit should not be trusted
@@ -25,9 +25,3 @@ Around the fit:
 from .estimators import LEEClassifier, LEERegressor
 
 __all__ = ["LEEClassifier", "LEERegressor"]
-
-
-def load(path):  # type: ignore[no-untyped-def]
-    from ..loading import load
-
-    return load(path)

@@ -1,6 +1,8 @@
 """What LEERegressor and LEEClassifier share: the options, the fit, and what can be asked of it."""
 
 from contextlib import nullcontext
+from dataclasses import replace
+from functools import partial
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,6 +16,7 @@ from ...tables.warning import collected
 from ...util.parallel import cores
 from ...util.progress import Progress, Work, announcing_compilation
 from ..additive.estimators import Additive
+from ..additive.tariff import fit_tariff
 from ..common.columnwise import by_name
 from ..common.domain import TrainingDomain
 from ..common.effects import Effects, read_rows
@@ -28,6 +31,7 @@ from .canonical import quantifications
 from .checking import HeldOut
 from .cross_fitting import cross_fitted
 from .effects import effect_shown, effects
+from .ensemble import has_additive_model
 from .fit import FEWEST_ROWS, fit
 from .interactions import interactions
 from .joint_effects import JointEffects, joint_effects
@@ -35,6 +39,7 @@ from .model import Model
 from .network import Options
 from .plain_fit import fit_like, plain_fit
 from .transforming import date_effect_names, date_effects
+from .trends import may_have_a_trend
 
 Self = TypeVar("Self", bound="LEE")
 
@@ -146,6 +151,9 @@ class LEE(Saveable, Predicting):
         given, in_table = read_sample(self, self._likelihood(), table, y, *per_row)
         rows = given if options.epochs else given.without_copies()
         with announcing_compilation() if self.verbose else nullcontext():
+            if may_have_a_trend(rows) and has_additive_model(rows):
+                (additive,) = work.run([partial(fit_tariff, rows)], share=0.1)
+                options = replace(options, additive=additive)
             if like is not None and like.held_out and options.prior:
                 model = fit_like(like, rows, options, rng, work)
             elif options.prior and not options.epochs and len(rows) >= FEWEST_ROWS:

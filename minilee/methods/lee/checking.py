@@ -19,7 +19,7 @@ from .features import Extra, Features
 from .length import HUGE, Ladder
 from .network import Options, Watch, train_member
 from .predictor import Predictions, Predictor
-from .trends import with_trends
+from .trends import trends_of
 
 ENOUGH = 1000  # held-out rows or groups. A smaller fifth chooses badly, so more fifths take turns
 
@@ -151,7 +151,8 @@ class Check:
         fold = self.folds[f]
         rng = np.random.default_rng([self.seed, 2, f])
         member = train_member(x, fold.kept, self.options, plan.epochs, 1, rng, watch)[0]
-        predictor = with_trends(Predictor(features, [member], self.options.fused), fold.kept.x)
+        trends = trends_of(self.options.additive, fold.kept)
+        predictor = Predictor(features, [member], self.options.fused, trends)
         return predictor, row_losses(fold.held.kind, predictor.mean(fold.held.x), fold.held.y)
 
     def report(self, chosen: Plan) -> HeldOut:

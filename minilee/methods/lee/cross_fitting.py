@@ -48,7 +48,7 @@ def cross_fitted(
             C, _, _ = member_form(features, member, len(model.predictor.members), c, counts)
             C = C @ turn(C, q.values[present], counts)
             blocks.append(rows_of(C, fold.held.x.codes[:, c], q.unseen))
-        predictor = Predictor(features, [member], options.fused)
+        predictor = Predictor(features, [member], options.fused, model.predictor.trends)
         return np.hstack(blocks + date_effects(model, predictor, fold.held.x))
 
     seeds = rng.spawn(fold_of.max() + 1)

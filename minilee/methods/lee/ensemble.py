@@ -18,7 +18,7 @@ from .length import HUGE
 from .model import Model
 from .network import Options, train_member
 from .predictor import Predictor, output_bias
-from .trends import with_trends
+from .trends import trends_of
 
 MEMBERS = 3  # their errors partly cancel
 MOST_CLASSES = 10  # for an additive model, which fits each class in turn
@@ -34,9 +34,9 @@ def train_ensemble(
     with_additive: bool = False,
 ) -> tuple[Model, Array | None]:
     """The model, and any rows that its first member held out to stop on."""
-    additive = None
+    additive = options.additive
     jobs: list[Callable[..., Any]] = []
-    if with_additive and has_additive_model(rows):
+    if additive is None and with_additive and has_additive_model(rows):
         jobs.append(partial(fit_tariff, rows))  # it goes first, as it may take longest
         if len(rows) > HUGE:  # one after the other, they need less memory
             (additive,) = work.run([jobs.pop()], share=0.2)
@@ -47,16 +47,17 @@ def train_ensemble(
     if len(results) > members:
         additive = results.pop(0)
 
-    predictor = Predictor(features, [member for member, _, _ in results], options.fused)
-    predictor = with_trends(predictor, rows.x)
+    trained = [member for member, _, _ in results]
+    predictor = Predictor(features, trained, options.fused, trends_of(options.additive, rows))
     if rows.kind.multiplies:
         balance(predictor, rows)
     _, history, held = results[0]
     curves = ([rows.loss_unit * loss for loss in curve] for curve in vars(history).values())
     model = Model(rows.schema, rows.y_scale, rows.classes, predictor, History(*curves), plan)
-    model.additive = additive
-    if not with_additive and has_additive_model(rows):
-        model.for_bounds = rows
+    if with_additive:
+        model.additive = additive
+    elif has_additive_model(rows):
+        model.for_bounds = additive or rows
     return model, held
 
 

@@ -96,10 +96,6 @@ class Features:
         codes = np.column_stack([x.codes, *bins]) if bins else x.codes
         return Mixed(codes, np.hstack([standard, *encoded, *sloping], dtype=dtype))
 
-    def trend_of(self, d: int) -> int:
-        """Where date column d's trend is among the numbers: second in its calendar."""
-        return len(self.gains) - (len(self.spans) - d) * len(CALENDAR_GAINS) + 1
-
     def means_of(self, c: int) -> slice:
         """Where label column c's target means are among the numbers. Its log count is before."""
         start = len(self.gains)

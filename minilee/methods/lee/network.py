@@ -18,8 +18,10 @@ from ...evaluation.splitting import Splitter
 from ...fused import fused_engine
 from ...fused.layout import LOSSES
 from ...util.parallel import checkpoint
+from ..additive.fitted import AdditiveModel
 from ..common.supervised import Sample
 from .predictor import Member, lookups_of, output_bias
+from .trends import trends_of, with_trends
 
 PRIOR_RATE = 0.003  # the learning rate of the dense layers, with the prior
 TABLE_SPEED = 20  # C moves so many times as fast, as a row of it is seldom in a batch
@@ -45,6 +47,7 @@ class Options:
     batch_size: int = 256
     learning_rate: float | None = None
     fused: bool = True
+    additive: AdditiveModel | None = None  # of all the rows, if it was solved first: see `trends`
 
 
 def train_member(
@@ -60,12 +63,13 @@ def train_member(
 
     With it come its history, and the rows that it held out to stop on if `epochs` is None.
     """
-    counts = [_counts(codes, rows.y.weights) for codes in x.codes.T]
+    y = with_trends(rows, trends_of(options.additive, rows))
+    counts = [_counts(codes, y.weights) for codes in x.codes.T]
     if not options.prior:
         lookups = [Embedding(len(each), options.p, seed=rng) for each in counts]
         net = _equation_3(lookups, x, rows, options, rng)
         held = None if epochs else rows_to_stop_on(Splitter(rows.y.values, rows.groups), rng)
-        history = train_plain(net, x, rows.y, held, options, rng, watch)
+        history = train_plain(net, x, y, held, options, rng, watch)
         return Member.plain(net, counts), history, held
 
     assert epochs is not None
@@ -80,7 +84,7 @@ def train_member(
     schedule = {"epochs": epochs, "cosine": True, "warm_up": WARM_UP, "progress": watch}
     # The prior's strength is set anew after about 32 steps, and at least 10 times in all.
     schedule["stride"] = max(min(32 * options.batch_size // len(x), epochs // 10), 1)
-    history = _train(net, x, rows.y, optimizer, options, rng, schedule)
+    history = _train(net, x, y, optimizer, options, rng, schedule)
     return Member.noisy(net, m, members, rng), history, None
 
 

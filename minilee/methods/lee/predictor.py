@@ -13,8 +13,8 @@ from ...core.arrays import Array, Codes
 from ...fused.draws import fused_draws
 from ...fused.layout import NotStock
 from ...util.parallel import checkpoint
-from ..common.trend import days_beyond
 from .features import Features
+from .trends import Trend
 
 DRAWS = 32  # for a variance or an unseen label. Members share them
 QUICK_DRAWS = 6  # for any other mean
@@ -162,7 +162,7 @@ class Predictor:
     features: Features
     members: list[Member]
     fused: bool
-    slopes: list[Array] = field(default_factory=list)  # of each date's trend: see `with_trends`
+    trends: list[Trend] = field(default_factory=list)
 
     @cached_property
     def loss(self) -> Likelihood:
@@ -179,15 +179,12 @@ class Predictor:
     def mean(self, x: Mixed) -> Array:
         """(n, outputs)."""
         means = self._mean(x, self.features.apply)
-        for d, slopes in enumerate(self.slopes):
-            days = days_beyond(x.numbers[:, d - len(self.slopes)], *self.features.spans[d])
-            rows = np.flatnonzero(days)
-            link = self.loss.output(means[rows]) + days[rows, None] * slopes
-            means[rows] = self.loss.mean(link)
+        for trend in self.trends:
+            means = self.loss.mean(self.loss.output(means) + trend.at(x.numbers))
         return means
 
     def mean_given(self, features: Mixed) -> Array:
-        """The same, for rows that have been through `features.apply` already."""
+        """The networks' part of it, for rows that have been through `features.apply` already."""
         return self._mean(features, lambda given: given)
 
     def _mean(self, x: Mixed, prepare: Callable[[Mixed], Mixed]) -> Array:
@@ -220,6 +217,9 @@ class Predictor:
                         in_draw_d = run(self.features.apply(stood_in), slice(d, d + 1))
                         out[d, unseen] = in_draw_d.ravel()
                 variances[rows] += _average((out - _average(out)) ** 2)
+        if self.loss.multiplies:
+            for trend in self.trends:
+                variances *= np.exp(2 * trend.at(x.numbers)[:, 0])
         return variances / len(self.members)
 
     def predictions(self, x: Mixed, offset: Array | None) -> Predictions:

@@ -38,6 +38,7 @@ from .features import Features
 from .intervals import Intervals
 from .model import Model
 from .predictor import Member, Predictions, Predictor
+from .trends import Trend
 
 
 def describe(model: Model) -> Content:
@@ -79,7 +80,7 @@ def _describe_predictor(predictor: Predictor) -> Content:
         "features": vars(features) | plain,
         "members": [vars(m) | {"network": _describe_network(m.network)} for m in predictor.members],
         "fused": predictor.fused,
-        "slopes": predictor.slopes,
+        "trends": [vars(trend) for trend in predictor.trends],
     }
 
 
@@ -160,7 +161,8 @@ def _rebuild_predictor(content: Content) -> Predictor:
     members = [
         Member(**m | {"network": _rebuild_network(m["network"])}) for m in content["members"]
     ]
-    return Predictor(Features(**plain | parts), members, content["fused"], content["slopes"])
+    trends = [Trend(**each) for each in content["trends"]]
+    return Predictor(Features(**plain | parts), members, content["fused"], trends)
 
 
 def _rebuild_network(content: Any) -> Network:
@@ -239,8 +241,9 @@ def _check_predictor(predictor: Predictor, sizes: list[int], width: int, outputs
     for _, edges in (*features.edges, *features.knots):
         agree("the edges of the bins", np.all(np.diff(edges) > 0))
     agree("the numbers and their scale", len(features.spans) > 0 or len(scale.mean) == width)
-    slopes = [each.shape for each in predictor.slopes]
-    agree("the dates and their trends", slopes in ([], [(outputs,)] * len(features.spans)))
+    for trend in predictor.trends:
+        found = trend.at(np.zeros((1, width))).shape, trend.slopes.shape
+        agree("the dates and their trends", found, ((1, outputs), (outputs,)))
     row = features.apply(_first_row(sizes, width))
     bins = [len(e) + 1 for _, e in features.edges]
     for member in predictor.members:

@@ -1,41 +1,71 @@
-"""The networks hold a date's trend at its last value. If it was steady, the predictor goes on."""
+"""A network bends a date's trend too little, and cannot tell a jump from a steady rise.
 
-from dataclasses import replace
+The additive model does both, given two years of rows. So its trend is added to the networks'
+output, as an offset, and they learn what is left. If it was steady, it goes on beyond their dates.
+"""
+
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from ...core import Mixed
 from ...core.arrays import Array
-from ..common.effects import drawn
-from ..common.trend import checkpoints, steady_slopes, trust
-from .predictor import Predictor
-
-ROWS = 200  # that each level is the mean of
-
-
-def with_trends(predictor: Predictor, x: Mixed) -> Predictor:
-    """The predictor, with the slope that each date column's trend has among the training rows."""
-    spans = predictor.features.spans
-    if not len(spans):
-        return predictor
-    x = x[drawn(len(x), None, ROWS, np.random.default_rng(0))]
-    slopes = []
-    for d, (first, last) in enumerate(spans):
-        slopes.append(np.zeros(predictor.outputs))
-        if trust(first, last) > 0:
-            days = checkpoints(first, last)
-            levels = np.array([_level(predictor, x, d, day) for day in days])
-            slopes[d] = trust(first, last) * steady_slopes(days, levels)
-    return replace(predictor, slopes=slopes)
+from ...core.target import Target
+from ...tables.calendar import YEAR
+from ..additive.fitted import AdditiveModel
+from ..additive.terms import TWO_YEARS
+from ..common.supervised import Sample
+from ..common.trend import days_beyond
 
 
-def _level(predictor: Predictor, x: Mixed, d: int, day: float) -> Array:
-    """The mean link of the rows with date d's trend at this day. Each keeps its own season."""
-    features = predictor.features
-    moved = Mixed(x.codes, x.numbers.copy())
-    moved.numbers[:, d - len(features.spans)] = day
-    given = features.apply(x)
-    trend = features.trend_of(d)
-    given.numbers[:, trend] = features.apply(moved).numbers[:, trend]
-    link = predictor.loss.output(predictor.mean_given(given)).mean(axis=0)
-    return link if len(link) == 1 else link - link.mean()  # only classes' differences count
+@dataclass
+class Trend:
+    """A broken line over the dates that a network was trained on, in that network's units."""
+
+    column: int  # among the numbers
+    days: Array  # its corners, from the first day to the last
+    heights: Array  # at those days
+    slopes: Array  # (outputs,): the rise in a day, beyond them
+
+    def at(self, numbers: Array) -> Array:
+        """(n, outputs)."""
+        days = numbers[:, self.column]
+        beyond = days_beyond(days, self.days[0], self.days[-1])
+        return np.interp(days, self.days, self.heights)[:, None] + beyond[:, None] * self.slopes
+
+
+def may_have_a_trend(rows: Sample) -> bool:
+    places = (rows.schema.places_of_date(d) for d in range(len(rows.schema.dates)))
+    return any(np.ptp(rows.x.numbers[:, column]) >= TWO_YEARS * YEAR for _, column in places)
+
+
+def trends_of(additive: AdditiveModel | None, rows: Sample) -> list[Trend]:
+    """Each is cut to the dates of these rows, so that later held-out rows are a true forecast."""
+    if additive is None:
+        return []
+    unit = (rows.y_scale.deviation or 1) if rows.kind.standardises else 1
+    trends = []
+    for j, _ in rows.schema.dates:
+        column = additive.columns[j]
+        if column.onward is None:
+            continue
+        term = column.terms[1]  # the first is that of the date's label
+        assert term.knots is not None
+        seen = rows.x.numbers[:, term.column]
+        days = np.unique(term.knots.clip(seen.min(), seen.max()))
+        # An offset is one number for a row, so it cannot serve classes. Their networks learn the
+        # whole trend, and only the slope beyond it is added.
+        heights = np.zeros(len(days))
+        if rows.classes is None:
+            heights = term.places_of(days).look_up(column.tables[1])[:, 0]
+        slopes = np.zeros(rows.n_outputs)
+        slopes[-len(column.onward) :] = column.onward  # of two classes, it has only the second
+        trends.append(Trend(term.column, days, heights / unit, slopes / unit))
+    return trends
+
+
+def with_trends(rows: Sample, trends: list[Trend]) -> Target:
+    """The rows' target, with the trends in its offset."""
+    if not trends or rows.classes is not None:
+        return rows.y
+    total = np.sum([trend.at(rows.x.numbers) for trend in trends], axis=0)
+    return replace(rows.y, offset=rows.y.added_to(total)[:, 0])

@@ -16,4 +16,4 @@ def upgraded(content: Content) -> Content:
 
 
 def _predictor(old: Content) -> Content:
-    return old | {"slopes": []}
+    return old | {"trends": []}
