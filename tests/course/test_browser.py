@@ -169,6 +169,14 @@ def test_every_solution_passes_under_pyodide(twelfth):
     assert names and sorted(said) == sorted(f"{name}: passed.\n" for name in names)
 
 
+def test_lesson_17_writes_a_text_under_pyodide(twelfth):
+    (path,) = (each for each in SOLUTIONS if each.name.startswith("17"))
+    code = [c for c in jupytext.read(path, fmt="py:percent").cells if c.cell_type == "code"]
+    cells = [["run", cell.source] for cell in code if "page" in cell.metadata.get("tags", [])]
+    (said,) = twelfth.evaluate(CHECK_CELLS, [code[0].source, cells])
+    assert said.count("it is a truth") >= 3, said
+
+
 def test_the_editor_indents_and_lets_the_keyboard_leave(page, site):
     page.goto(site.on_disk + FIRST)
     editor, button = page.locator("#encode textarea"), page.locator("#encode .go:focus")

@@ -91,6 +91,12 @@ def test_what_is_stored_after_a_students_own_training_says_so(pages):
         assert figure.find_previous(class_=["note", "code"]).name == "p"
 
 
+def test_a_cell_that_uses_no_answer_does_not_claim_to(pages):
+    page = pages["17_language_models.html"]
+    assert [button.text for button in page.select(".runnable .go")] == ["Run"]
+    assert "minilee's answers" not in page.main.text
+
+
 # An order to run some code, a wish to run a cell, or one of Jupyter's commands.
 NEEDS_A_KERNEL = re.compile(
     r"(^|[.:?] )(Then |Now )?(?i:try|change|time|rerun) [^.]*`"

@@ -7,6 +7,7 @@ from html import escape
 from typing import Any, NamedTuple
 
 from ..handout import Cell, answers_a_prediction
+from ..marking.answers import checks_in
 from .prose import code
 
 NEED_NUMBA = {"own_scatter"}  # which no browser has
@@ -35,11 +36,11 @@ and <a href="index.html#jupyter">open it in Jupyter</a>.</p>"""
 _RUNNABLE = """\
 <section class="runnable" data-cell="{number}">
 {code}
-<p class="buttons"><button class="go">Run with my answers</button>
+<p class="buttons"><button class="go">{label}</button>
 <progress hidden aria-label="Epochs trained"></progress> <span class="state"></span></p>
 <pre class="result" role="status"></pre>
 </section>
-<details><summary>What it prints with minilee's answers</summary>{outputs}</details>"""
+<details><summary>{summary}</summary>{outputs}</details>"""
 _NEEDS_ANSWERS = """\
 <p class="note">This cell uses your answers, and runs only in the notebook. The result that is shown
 here was stored, and was made without them.</p>"""
@@ -69,22 +70,40 @@ def tags(cell: Cell) -> list[str]:
     return cell["metadata"].get("tags", [])
 
 
-def is_runnable(cell: Cell) -> bool:
-    """Whether the page has a button that runs this cell with the student's answers."""
+def _runs_answers(cell: Cell, earlier: list[Cell]) -> bool:
+    """Whether the page can run this cell, and it calls an answer to an earlier exercise."""
+    if not _is_runnable(cell):
+        return False
+    answers = {answer for _, answer in checks_in([each["source"] for each in earlier]).values()}
+    return not answers.isdisjoint(re.findall(r"(\w+)\(", cell["source"]))
+
+
+def _is_runnable(cell: Cell) -> bool:
     return "page" in tags(cell) and bool(cell.get("outputs"))
 
 
-def code_cell(cell: Cell, number: int, *, is_first: bool, follows_a_run: bool) -> str:
-    """`number` is its place in the notebook. `follows_a_run`: a runnable cell comes before it."""
+def code_cell(cell: Cell, earlier: list[Cell]) -> str:
+    """`earlier` holds all the notebook's cells before this one."""
+    number = len(earlier)
     if task := task_in(cell):
         return _exercise(task, number)
+    is_first = all(each["cell_type"] != "code" for each in earlier)
     source = _source(cell, is_first)
-    if is_runnable(cell):
-        outputs = "\n".join(map(_output, cell["outputs"]))
-        return _RUNNABLE.format(number=number, code=source, outputs=outputs)
+    if _is_runnable(cell):
+        with_answers = _runs_answers(cell, earlier)
+        return _RUNNABLE.format(
+            number=number,
+            code=source,
+            label="Run with my answers" if with_answers else "Run",
+            summary="A stored result, with minilee's answers"
+            if with_answers
+            else "A stored result",
+            outputs="\n".join(map(_output, cell["outputs"])),
+        )
     if "page" in tags(cell):
         return f'<div class="helper" data-cell="{number}">{source}</div>'
     note = ""
+    follows_a_run = any(_runs_answers(each, earlier[:i]) for i, each in enumerate(earlier))
     if re.search(r"\bresults\(|\(kit\)", cell["source"]):
         note = _NEEDS_ANSWERS
     elif follows_a_run and cell["outputs"]:

@@ -8,7 +8,7 @@ from string import Template
 
 from .. import handout
 from ..handout import Cell
-from .cells import NEED_NUMBA, code_cell, is_runnable, tags
+from .cells import NEED_NUMBA, code_cell, tags
 from .prose import page_name, prose
 
 _HERE = Path(__file__).parent
@@ -16,8 +16,8 @@ _PROGRESS = "<!-- progress -->"  # takes the place of the notebook's `summary`
 _HEADING = re.compile(r'<h(?P<level>[23]) id="(?P<id>[^"]*)">(?P<text>.*?)</h[23]>', re.DOTALL)
 _EXERCISE = re.compile(r'<section class="exercise" id="(\w+)"')
 _WHAT_RUNS = """\
-<p class="note about">You can write and check the exercises on this page. The results of the other
-cells are stored. To change those cells or run them, <a href="#download">download the
+<p class="note about">You can write and check the exercises on this page. A cell with no button
+shows a stored result. To change such a cell or run it, <a href="#download">download the
 notebook</a>.</p>"""
 _OPEN_PROBLEM = """\
 <p class="note">For this problem you need the notebook: <a href="#download">download it</a>.</p>"""
@@ -52,8 +52,6 @@ def headings(body: str) -> list[tuple[int, str, str]]:
 
 def _parts(cells: list[Cell]) -> list[str]:
     parts = []
-    first_code = [cell["cell_type"] for cell in cells].index("code")
-    follows_a_run = False
     for number, cell in enumerate(cells):
         if "notebook" in tags(cell):
             continue
@@ -63,9 +61,7 @@ def _parts(cells: list[Cell]) -> list[str]:
         elif re.fullmatch(r"summary\(\d+\)", cell["source"]):
             parts.append(f'<h2 id="your-exercises">Your exercises</h2>\n{_PROGRESS}')
         else:
-            is_first = number == first_code
-            parts.append(code_cell(cell, number, is_first=is_first, follows_a_run=follows_a_run))
-            follows_a_run = follows_a_run or is_runnable(cell)
+            parts.append(code_cell(cell, earlier=cells[:number]))
     return parts
 
 
