@@ -1,4 +1,4 @@
-"""Lesson 14: the sweep with a prior, joint bounds, learning tau, and a conformal interval."""
+"""Lesson 14: the sweep with a prior, marginal intervals, learning tau, and a conformal interval."""
 
 import math
 from functools import partial
@@ -31,11 +31,15 @@ def _sweep(
         used = effects if slip == "stale" else new
         others = [i for i in range(len(new)) if i != j or slip == "own effect"]
         residual = y if slip == "y" else y - sum(used[i][codes[:, i]] for i in others)
-        sums, counts = np.bincount(column, residual), np.bincount(column)
+        sums = np.bincount(column, residual)
+        counts = np.bincount(column)
         if slip == "mean of y":
             sums += penalties[j] * y.mean()
         if slip == "brackets":
             new[j] = sums / counts + penalties[j]
+        elif slip == "added":
+            remaining = sums - counts * new[j]  # the sums of the full residual
+            new[j] = new[j] + remaining / (counts + penalties[j])
         else:
             new[j] = (sums / counts if slip == "mean" else sums) / (counts + penalties[j])
     return tuple(new)
@@ -61,12 +65,12 @@ Exercise(
         "You squared the penalty. It is lambda itself, a number of imaginary rows.": (
             lambda codes, y, effects, penalties: _sweep(codes, y, effects, penalties**2)
         ),
-        "You summed y, which is smoothed target encoding. Sum the partial residual: y minus the "
-        "other columns' effects.": partial(_sweep, slip="y"),
+        "You summed y, which gives target encoding with shrinkage. Sum the partial residual: y "
+        "minus the other columns' effects.": (partial(_sweep, slip="y")),
         "You subtracted the column's own effect too. The partial residual takes away only the "
         "others.": partial(_sweep, slip="own effect"),
-        "Every column saw the old effects. Use each new effect at once, or two columns will both "
-        "claim what they share.": partial(_sweep, slip="stale"),
+        "Every column saw the old effects. Use each new effect at once, or two overlapping "
+        "columns will both add the same effect.": (partial(_sweep, slip="stale")),
         "Your imaginary rows hold the mean of y, as in lesson 2. Here they hold 0.": (
             partial(_sweep, slip="mean of y")
         ),
@@ -78,10 +82,14 @@ Exercise(
                 codes, y, [0 * each for each in effects], penalties
             )
         ),
+        "You added a correction to the old effects. That works for MORALS, but here it shrinks "
+        "only the correction, so many sweeps would undo the prior. Compute each effect anew, from "
+        "the partial residual: y minus the other columns' effects.": partial(_sweep, slip="added"),
         "You divided twice. S is the sum of the partial residual, and not its mean.": (
             partial(_sweep, slip="mean")
         ),
-        "The penalty was doubled. The 2 of lesson 10 went with the KL's half, and is not here.": (
+        "The penalty was doubled. Lesson 10's factor of 2 cancels the half in the KL "
+        "divergence, so it does not appear here.": (
             lambda codes, y, effects, penalties: _sweep(codes, y, effects, 2 * penalties)
         ),
     },
@@ -116,8 +124,10 @@ Exercise(
     _designs,
     _deviations,
     {
-        "These are the slices, 1 / A[h, h]. Invert the whole of A, with np.linalg.inv, and only "
-        "then take the diagonal.": partial(_deviations, slip="slice"),
+        "These are the conditional standard deviations, from 1 / A[h, h]. Invert the whole of "
+        "A, with np.linalg.inv, and only then take the diagonal.": (
+            partial(_deviations, slip="slice")
+        ),
         "This is the diagonal of A itself. Invert A first.": (
             partial(_deviations, slip="no inverse")
         ),
@@ -125,7 +135,7 @@ Exercise(
             partial(_deviations, slip="booleans")
         ),
         "These are variances. Take their square root.": lambda *given: _deviations(*given) ** 2,
-        "The root is missing: the diagonal of the inverse goes with the variances.": (
+        "The square root is missing: the diagonal of the inverse gives variances.": (
             lambda codes, ks, penalties, s: _deviations(codes, ks, penalties, s) ** 2 / s
         ),
         "The noise is missing. The covariance is s ** 2 times the inverse of A.": (
@@ -178,7 +188,8 @@ Exercise(
         "You squared sigma, and not tau. Gamma compares the two variances.": (
             lambda c, sigma, tau: _with_gamma(_gamma(sigma, tau**0.5), c @ c)
         ),
-        "The doubts are counted twice. Gamma has them already, so add up c ** 2 alone.": (
+        "The variances sigma ** 2 are counted twice. Gamma contains them already, so add up c "
+        "** 2 alone.": (
             lambda c, sigma, tau: _with_gamma(_gamma(sigma, tau), c @ c + sigma @ sigma)
         ),
         "The 1 belongs inside the sum: each category counts for up to one parameter.": (
@@ -187,7 +198,7 @@ Exercise(
         "Gamma is a sum over the categories, and not their mean.": (
             lambda c, sigma, tau: _with_gamma(_gamma(sigma, tau) / len(c), c @ c)
         ),
-        "You divided by k. The effects were pulled in, so divide by gamma, which is less.": (
+        "You divided by k. The effects are shrunken, so divide by gamma, which is smaller.": (
             lambda c, sigma, tau: (_gamma(sigma, tau), np.sqrt(np.mean(c**2)))
         ),
         "The root was taken of the sum alone. Tau is the root of the whole fraction.": (
@@ -199,8 +210,8 @@ Exercise(
         "Square each effect first, and then add them up.": (
             lambda c, sigma, tau: _with_gamma(_gamma(sigma, tau), c.sum() ** 2)
         ),
-        "That is the mean of c ** 2 + sigma ** 2. It has the same end, but creeps there. Use the "
-        "form with gamma.": (
+        "That is the mean of c ** 2 + sigma ** 2. It converges to the same tau, but more "
+        "slowly. Use the form with gamma.": (
             lambda c, sigma, tau: (_gamma(sigma, tau), np.sqrt(np.mean(c**2 + sigma**2)))
         ),
         "The right numbers, in the wrong order: gamma comes first.": (
@@ -238,8 +249,10 @@ def _interval(
         "nearest": round(place),
         "both ends": int(place) + 1,
     }
-    r, ordered = wrong_ranks.get(slip, int(place)), scores if slip == "order" else np.sort(scores)
-    low, high = ordered[r - 1 + (slip == "low end")], ordered[-r - (slip == "high end")]
+    r = wrong_ranks.get(slip, int(place))
+    ordered = scores if slip == "order" else np.sort(scores)
+    low = ordered[r] if slip == "low end" else ordered[r - 1]
+    high = ordered[-r - 1] if slip == "high end" else ordered[-r]
     if slip == "quantile":
         low, high = np.quantile(scores, [alpha, 1 - alpha])
     if slip == "extremes":
@@ -263,10 +276,10 @@ Exercise(
         ),
         "The r-th smallest has the index r - 1.": partial(_interval, slip="low end"),
         "The r-th largest has the index -r.": partial(_interval, slip="high end"),
-        "Both ends are one place too far in. The r-th smallest has the index r - 1, and the r-th "
-        "largest -r.": partial(_interval, slip="both ends"),
+        "Both ends are one place too close to the middle. The r-th smallest has the index r - "
+        "1, and the r-th largest -r.": (partial(_interval, slip="both ends")),
         "Sort the scores first.": partial(_interval, slip="order"),
-        "np.quantile interpolates, and knows nothing of the new row, so with few scores it is too "
+        "np.quantile interpolates, and does not count the new row, so with few scores it is too "
         "narrow. Sort them, and count r places in from each end.": (
             partial(_interval, slip="quantile")
         ),
@@ -279,16 +292,15 @@ Exercise(
         "A score has its sign already. Add the low one, as you do the high one.": (
             partial(_interval, slip="minus")
         ),
-        "You mirrored the upper end. Errors can be skewed, so each end has a score of its own.": (
-            partial(_interval, slip="mirror")
-        ),
+        "You used minus the upper score for the lower end. The errors need not be symmetric, so "
+        "each end has a score of its own.": (partial(_interval, slip="mirror")),
         "A score is in units of its row's scale. Multiply by the new row's.": (
             lambda scores, predicted, scale, alpha: _interval(scores, predicted, scale**0, alpha)
         ),
         "These are distances from the prediction. Add the prediction to each.": (
             lambda scores, predicted, scale, alpha: _interval(scores, 0 * predicted, scale, alpha)
         ),
-        "The scale was divided out to make a score. To go back to y, multiply by it.": (
+        "A score was divided by the scale. To go back to y, multiply by it.": (
             lambda scores, predicted, scale, alpha: _interval(scores, predicted, 1 / scale, alpha)
         ),
         "Alpha is the share on each side already. Do not halve it.": (

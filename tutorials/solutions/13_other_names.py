@@ -240,7 +240,7 @@ check("random_effects", random_effects)
 # estimate these two numbers. Lesson 14 shows how.)
 #
 # **Predict.** We compute each agent's price in three ways: as $b$ plus its BLUP, by ridge
-# regression, and as lesson 2's shrunk mean with the same $\lambda$. Will the three differ? If so,
+# regression, and as lesson 2's shrunken mean with the same $\lambda$. Will the three differ? If so,
 # for which agents will they differ most?
 
 # %%
@@ -256,12 +256,12 @@ smoothed = TargetEncoder(smoothing=penalty, cv=None).fit({"agent": stays["agent"
 ways = {
     "b + BLUP": b + tau**2 * G.T @ np.linalg.solve(V, y - b),
     "ridge regression": Ridge(alpha=penalty).fit(G, y).predict(np.eye(len(agents))),
-    "shrunk mean": smoothed.transform({"agent": agents.labels})[:, 0],
+    "shrunken mean": smoothed.transform({"agent": agents.labels})[:, 0],
 }
 own_mean = G.T @ y / agents.counts
-apart = ways["shrunk mean"] - ways["b + BLUP"]
+apart = ways["shrunken mean"] - ways["b + BLUP"]
 print(f"b is {b:.1f}, and the mean of y {y.mean():.1f}")
-print(f"the shrunk mean is above b + BLUP by a median of {np.median(apart):.1f} euros")
+print(f"the shrunken mean is above b + BLUP by a median of {np.median(apart):.1f} euros")
 
 # %%
 fig, ax = plt.subplots(figsize=(8, 4.4))
@@ -273,12 +273,12 @@ ax.axhline(y.mean(), color="C2", linewidth=0.8, linestyle="--", label="the mean 
 ax.set(xscale="log", xlabel="stays of the agent (log scale)", ylabel="euros a night")
 fig.legend(loc="outside right center")
 # Picture: Each agent's price against its stays, on a log scale. The marks of the BLUP and of ridge
-# regression coincide, and small agents are drawn towards the line b. The shrunk means lie higher,
+# regression coincide, and small agents are drawn towards the line b. The shrunken means lie higher,
 # drawn towards the mean of y. For large agents all meet at the agent's own mean.
 plt.show()
 
 # %% [markdown]
-# **Answer.** The BLUP and ridge regression agree for every agent. The shrunk mean is higher, by a
+# **Answer.** The BLUP and ridge regression agree for every agent. The shrunken mean is higher, by a
 # median of 10.4 euros. The difference is largest for the agents with the fewest stays.
 
 # %% [markdown]
@@ -296,9 +296,9 @@ plt.show()
 # all the categories have the same number of rows.
 #
 # With $b$ as the centre, four names mean the same number: a random effect, a ridge coefficient, a
-# shrunk mean, and lesson 10's posterior mean. So you can think of LEE with a prior as a mixed model
-# in which each category has $p$ random effects, and a network decides how they act. Lesson 14 fits
-# the mixed model itself, to many columns at once.
+# shrunken mean, and lesson 10's posterior mean. So you can think of LEE with a prior as a mixed
+# model in which each category has $p$ random effects, and a network decides how they act. Lesson 14
+# fits the mixed model itself, to many columns at once.
 #
 # ## Recommenders: latent factors
 #

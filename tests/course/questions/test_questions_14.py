@@ -5,15 +5,16 @@ import pytest
 from pytest import approx
 
 from minilee import AdditiveRegressor
+from minilee.exercises import check
 from minilee.exercises.checker import EXERCISES
 
 
-def test_1_the_shadow_keeps_half_the_prior_and_the_sweeps_crawl():
+def test_1_the_marginal_variance_keeps_half_the_prior_and_the_sweeps_are_slow():
     n, penalty, s = 1200, 4.0, 2.0
     codes, y, penalties = np.zeros((n, 2), int), np.full(n, 3.0), [penalty] * 2
-    shadow = EXERCISES["joint_deviations"].solution(codes, [1, 1], penalties, s)[0] ** 2
-    assert shadow == approx(s**2 * (n + penalty) / (penalty * (2 * n + penalty)))
-    assert shadow == approx(0.5, abs=0.001)
+    marginal = EXERCISES["joint_deviations"].solution(codes, [1, 1], penalties, s)[0] ** 2
+    assert marginal == approx(s**2 * (n + penalty) / (penalty * (2 * n + penalty)))
+    assert marginal == approx(0.5, abs=0.001)
     final, effects, distances = 3 * n / (2 * n + penalty), [np.zeros(1), np.zeros(1)], []
     for _ in range(700):
         effects = EXERCISES["sweep_with_prior"].solution(codes, y, effects, penalties)
@@ -42,3 +43,15 @@ def test_3_a_dear_agent_can_have_cheap_stays_and_few_inside_its_bounds():
     ratios = y[agent == 7] / y.mean()
     assert worth.low[7] > 1.15 and ratios.mean() < 1
     assert np.mean((worth.low[7] < ratios) & (ratios < worth.high[7])) < 0.1
+
+
+def test_adding_a_shrunken_correction_to_the_old_effects_gets_a_hint(capsys):
+    def sweep_with_prior(codes, y, effects, penalties):
+        effects = [each.copy() for each in effects]
+        for j, column in enumerate(codes.T):
+            residual = y - sum(each[codes[:, i]] for i, each in enumerate(effects))
+            effects[j] += np.bincount(column, residual) / (np.bincount(column) + penalties[j])
+        return effects
+
+    check("sweep_with_prior", sweep_with_prior)
+    assert "You added a correction" in capsys.readouterr().out
