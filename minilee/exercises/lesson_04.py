@@ -81,17 +81,17 @@ Exercise(
     _points,
     lambda *case: _scaled(_centred(_averages(*case))),
     {
-        "You did not centre. Repeated, this step reaches the trivial solution: every object at "
-        "1, or every object at -1.": lambda *case: _scaled(_averages(*case)),
-        "You divided by the standard deviation but did not centre. The scores will drift to the "
+        "You did not centre. If you repeat this step, it reaches the trivial solution: every "
+        "object at 1, or every object at -1.": lambda *case: _scaled(_averages(*case)),
+        "You divided by the standard deviation but did not centre. The scores will move to the "
         "trivial solution, a constant.": (
             lambda *case: _averages(*case) / _averages(*case).std(axis=0)
         ),
         "You centred but did not rescale, so the scores will shrink to 0.": (
             lambda *case: _centred(_averages(*case))
         ),
-        "The averages are right, but you neither centred nor rescaled them. Repeated, they all "
-        "meet at one point: the trivial solution.": _averages,
+        "The averages are right, but you neither centred nor rescaled them. After many sweeps "
+        "they all meet at one point: the trivial solution.": _averages,
         "You divided by the variance. Divide by its square root, the standard deviation.": (
             lambda *case: _centred(_averages(*case)) / _averages(*case).var(axis=0)
         ),
@@ -132,10 +132,10 @@ Exercise(
         ),
         "Each column has variance 1, but they are still correlated. Both would converge to the "
         "first dimension.": _scaled,
-        "You divided by the square root of n. QR's columns are too short, so multiply.": (
+        "You divided by the square root of n. The columns from qr are too short, so multiply.": (
             lambda Z: np.linalg.qr(Z)[0] / np.sqrt(len(Z))
         ),
-        "You multiplied by n. It is the squared length that must be n.": (
+        "You multiplied by n. The squared length must be n, so multiply by its square root.": (
             lambda Z: np.linalg.qr(Z)[0] * len(Z)
         ),
     },

@@ -1,4 +1,4 @@
-"""Lesson 16: loadings, passive gaps, varimax, and the tables of a paper."""
+"""Lesson 16: loadings, passive missing answers, varimax, and the tables of a paper."""
 
 from typing import Any
 
@@ -46,15 +46,13 @@ Exercise(
     _standardised,
     lambda H, p: _axes(H, slice(p)),
     {
-        "These are the eigenvectors, of length 1. Multiply each by the root of its eigenvalue.": (
-            lambda H, p: _axes(H, slice(p), power=0)
-        ),
-        "You multiplied by the eigenvalues. A loading is a correlation, and takes their roots.": (
+        "These are the eigenvectors, of length 1. Multiply each by the square root of its "
+        "eigenvalue.": (lambda H, p: _axes(H, slice(p), power=0)),
+        "You multiplied by the eigenvalues. For correlations, multiply by their square roots.": (
             lambda H, p: _axes(H, slice(p), power=1)
         ),
-        "You divided by the roots, which gives the weights of the object scores. Multiply.": (
-            lambda H, p: _axes(H, slice(p), power=-0.5)
-        ),
+        "You divided by the square roots, which gives the weights of the object scores. For "
+        "loadings, multiply by them.": (lambda H, p: _axes(H, slice(p), power=-0.5)),
         "These are the smallest components: np.linalg.eigh puts the largest last.": (
             lambda H, p: _axes(H, slice(None, -p - 1, -1))
         ),
@@ -86,7 +84,7 @@ Exercise(
 )
 
 
-def _gappy(rng: np.random.Generator) -> list[Case]:
+def _incomplete(rng: np.random.Generator) -> list[Case]:
     small = [np.array([[2.0], [4.0]]), np.array([[6.0], [10.0]])]
     codes = np.column_stack([rng.permutation(np.arange(6) % (k + 1)) - 1 for k in (2, 3, 4)])
     tables = [rng.integers(1, 9, (k, 2)) * 1.0 for k in (2, 3, 4)]
@@ -99,7 +97,7 @@ def _gappy(rng: np.random.Generator) -> list[Case]:
 
 
 def _points(codes: Codes, tables: list[Array]) -> Array:
-    """Shape (n, m, p). A gap reads the last row of its table."""
+    """Shape (n, m, p). The code -1 reads the last row of its table."""
     return np.stack([C[column] for C, column in zip(tables, codes.T, strict=True)], axis=1)
 
 
@@ -118,25 +116,26 @@ def _passive(codes: Codes, tables: list[Array]) -> Array:
 Exercise(
     "passive_centroids",
     16,
-    _gappy,
+    _incomplete,
     _passive,
     {
-        "NumPy reads C[-1] as the last row, so each gap counted as the highest answer.": (
+        "NumPy reads C[-1] as the last row, so a missing answer counted as the highest one.": (
             lambda codes, tables: _points(codes, tables).mean(axis=1)
         ),
-        "You count only the answers, but your sum still holds the gaps: C[-1] is the last row.": (
+        "You divide by the right count, but your sum still holds the gaps, where the code is -1: "
+        "NumPy reads C[-1] as the last row.": (
             lambda codes, tables: (
                 _points(codes, tables).sum(axis=1) / np.maximum(np.sum(codes >= 0, 1), 1)[:, None]
             )
         ),
-        "You divided by m, so each gap pulls its row to the origin. Divide by the number of "
-        "columns that the row answered.": (
+        "You divided by m, so each missing answer pulls its row to the origin. Divide by the "
+        "number of columns that the row answered.": (
             lambda codes, tables: _sums(_points(codes, tables), codes >= 0) / len(tables)
         ),
         "These are the sums. Divide each by the number of columns that its row answered.": (
             lambda codes, tables: _sums(_points(codes, tables), codes >= 0)
         ),
-        "A blank row is the mean of nothing, which is nan. Put it at the origin.": (
+        "For a row with no answers you divided 0 by 0, which is nan. Put it at the origin.": (
             lambda codes, tables: _passive(codes, tables) / np.any(codes >= 0, 1, keepdims=True)
         ),
         "You took one mean of all of a guest's coordinates. Each dimension has its own: axis=0.": (
@@ -147,23 +146,23 @@ Exercise(
         "You centred and scaled, as in lesson 4. Here, return the centroids themselves.": (
             lambda codes, tables: _scaled(_passive(codes, tables))
         ),
-        "A nan for a gap spreads to its row's mean. Leave the gap out, as np.nanmean does.": (
+        "One nan makes the mean of its row nan. Leave missing answers out, as np.nanmean does.": (
             lambda codes, tables: np.where(
                 np.all(codes >= 0, 1)[:, None], _passive(codes, tables), np.nan
             )
         ),
-        "The code 0 is an answer, the first. Only -1 is a gap: test with >= 0.": (
+        "The code 0 is the first answer. Only -1 means missing: test with >= 0.": (
             lambda codes, tables: _means(_points(codes, tables), codes > 0)
         ),
-        "An answer that lies at the origin is still an answer. Find the gaps in the codes.": (
+        "An answer that lies at the origin is still an answer. Look for -1 in the codes.": (
             lambda codes, tables: _means(
                 _points(codes, tables), (codes >= 0) & _points(codes, tables).any(axis=2)
             )
         ),
-        "You dropped the blank row. Keep a row for each guest, and put that one at the origin.": (
+        "You dropped the row with no answers. Keep it, and put it at the origin.": (
             lambda codes, tables: _passive(codes, tables)[np.any(codes >= 0, axis=1)]
         ),
-        "A row with one gap went to the origin. Only a row with no answer at all does.": (
+        "A row with one missing answer went to the origin. Only a row with no answers should.": (
             lambda codes, tables: _passive(codes, tables) * np.all(codes >= 0, 1, keepdims=True)
         ),
     },
@@ -192,7 +191,7 @@ Exercise(
         "You left out Kaiser's normalisation: first give each row length 1.": (
             lambda A: _spread(A**2)
         ),
-        "You gave each column length 1. It is each row, an item's arrow: use axis=1.": (
+        "You gave each column length 1. An item's arrow is a row, so use axis=1.": (
             lambda A: _spread(_unit(A, axis=0) ** 2)
         ),
         "You divided the squares by each row's length. Divide them by its squared length.": (
@@ -237,7 +236,7 @@ Exercise(
     _loadings,
     _explained,
     {
-        "Square the loadings: a correlation explains its square.": (
+        "Square the loadings: the share explained is the square of a correlation.": (
             lambda A: (A.sum(axis=1), A.mean(axis=0))
         ),
         "The right two results, in the wrong order. The communalities come first.": (
@@ -296,16 +295,16 @@ Exercise(
         "You left out the factor m / (m - 1), without which alpha could never reach 1.": (
             lambda items: 1 - _ratio(items)
         ),
-        "The factor multiplies the 1 alone. Put brackets around 1 less the ratio.": (
+        "Your factor multiplies only the 1. Put brackets around 1 minus the ratio.": (
             lambda items: _alpha(items, 0) - _ratio(items)
         ),
         "You divided by one variance of all the entries. Add up each guest's row first.": (
             lambda items: _alpha(items, items.var(axis=0).sum() / items.var())
         ),
-        "The factor is upside down. It is m / (m - 1), which is above 1.": (
+        "You inverted the factor. It is m / (m - 1), which is above 1.": (
             lambda items: (1 - 1 / items.shape[1]) * (1 - _ratio(items))
         ),
-        "The ratio is upside down. The variance of the sum goes below.": (
+        "You inverted the ratio. The variance of the sum is the denominator.": (
             lambda items: _alpha(items, 1 / _ratio(items))
         ),
         "You added up each column. A guest's total is the sum of a row: use axis=1.": (
@@ -320,7 +319,7 @@ Exercise(
         "Your axes are swapped. An item is a column, and a guest's total is the sum of a row.": (
             lambda items: _alpha(items, _ratio(items.T))
         ),
-        "You took the variance of each guest's mean. It is that of the sum.": (
+        "You took the variance of each guest's mean. Take the variance of their sum.": (
             lambda items: _alpha(items, items.var(axis=0).sum() / items.mean(axis=1).var())
         ),
         "You averaged the items' variances. Add them.": (
@@ -329,7 +328,7 @@ Exercise(
         "This is one variance of all the entries. Take each item's, with axis=0, and add them.": (
             lambda items: _alpha(items, items.var() / items.sum(axis=1).var())
         ),
-        "You used standard deviations. Only variances add.": (
+        "You used standard deviations. The formula needs variances.": (
             lambda items: _alpha(items, items.std(axis=0).sum() / items.sum(axis=1).std())
         ),
         "The items' variances have the divisor n - 1, and the total's has n. Use one for both.": (

@@ -1,10 +1,23 @@
 # %% [markdown]
 # # Lesson 4. And with no target?
 #
-# So far a target has told us which numbers are good. Without one, the columns can still judge each
-# other: categories that occur in the same rows should lie close together. By the end of this lesson
-# you will be able to draw a map of a table of labels by taking means in two directions, say why the
-# map does not collapse to a point, and tell a real pattern from chance.
+# *Homogeneity analysis (HOMALS), also known as multiple correspondence analysis*
+#
+# So far, a target has told us which numbers are good for a category. Many tables have no target.
+# We can still use the other columns: categories that occur in the same rows should get similar
+# numbers. In this lesson you will draw a map of a table of labels, by taking means in two
+# directions. You will see why the map can collapse to one point and how to prevent that, and how to
+# tell a real pattern from chance. You need lessons 1 to 3.
+#
+# **In the square.** This lesson is outside the square, whose four models all predict a target.
+# HOMALS is the relative of MORALS that has none. It uses the same alternating least squares, with
+# no prior and no hidden layer, and it is our first method that finds several numbers for a
+# category.
+#
+# | | a sum | a hidden layer |
+# |---|---|---|
+# | no prior | MORALS | the paper's LEE |
+# | a prior | the additive model | LEE with a prior |
 
 # %%
 import warnings
@@ -21,9 +34,11 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # %% [markdown]
 # ## Eight guests
 #
-# A made-up table, with $n = 8$ rows and $m = 3$ columns. In this tradition a row is called an
-# **object**. As you read it, stand the guests in a line, with similar guests together, and note
-# who is at the two ends. HOMALS will give its own answer.
+# Here is an invented table of hotel guests, with $n = 8$ rows and $m = 3$ columns: how they booked,
+# who they travel with, and which meals they take. ("Full board" means all three meals.) In optimal
+# scaling, a row is called an **object**. As you read the table, try to put the guests in a line, so
+# that similar guests are next to each other. Note who is at the two ends. Later you can compare
+# your line with that of HOMALS.
 
 # %%
 rows = [
@@ -36,7 +51,8 @@ rows = [
     ("agent", "family", "full board"),
     ("online", "family", "breakfast"),
 ]
-names, columns = "ABCDEFGH", ["booked", "party", "meals"]
+names = "ABCDEFGH"
+columns = ["booked", "party", "meals"]
 guests = dict(zip(columns, np.array(rows).T, strict=True))
 for name, row in zip(names, rows, strict=True):
     print(name, *(f"{label:<7}" for label in row), sep="   ")
@@ -44,22 +60,27 @@ for name, row in zip(names, rows, strict=True):
 # %% [markdown]
 # ## Invent the target
 #
-# Give every object a point in $p$ dimensions, its **object score**, and stack these in an $n \times
-# p$ matrix $Z$. Give every category a point in the same space: a row of $C_j$, for column $j$. Now
+# We want a map on which each guest is close to their own categories. So give every object a point
+# in $p$ dimensions, its **object score**. These points are the rows of an $n \times p$ matrix $Z$.
+# Give every category a point in the same space: for column $j$, these are the rows of $C_j$. Now
 # draw a line from each object to each of its $m$ categories. A good map has short lines, so the
-# loss is their mean squared length:
+# loss is the mean of their squared lengths:
 #
 # $$L = \frac{1}{nm} \sum_{j=1}^m \lVert Z - G_j C_j \rVert^2 ,$$
 #
-# where $\lVert \cdot \rVert^2$ adds up the squares of all entries. $Z$ plays the part of a target
-# that every column tries to predict, but it is unknown too. Minimising $L$ is **homogeneity
-# analysis**, and doing it by alternating least squares is **HOMALS** (Gifi, *Nonlinear Multivariate
-# Analysis*, 1990). The same map is also known as multiple correspondence analysis.
+# where $\lVert \cdot \rVert^2$ adds up the squares of all the entries of a matrix. Row $i$ of
+# $G_j C_j$ is the point of the category that object $i$ has in column $j$. So $Z$ acts as a target
+# that every column tries to predict, except that $Z$ is unknown too.
 #
-# ## Step 1: categories go to their objects
+# Minimising $L$ is called **homogeneity analysis**, or **multiple correspondence analysis**. As in
+# lesson 3, we cannot easily find all the unknowns at once, but each part is easy when the other is
+# fixed. So we alternate between two steps. This algorithm is **HOMALS**, short for homogeneity
+# analysis by alternating least squares (Gifi, 1990).
 #
-# Hold $Z$ fixed. Each $C_j$ occurs in one term only, and that term is lesson 2's problem with $p$
-# targets at once:
+# ## Step 1: move each category to its objects
+#
+# Keep $Z$ fixed. Each $C_j$ occurs in only one term of the loss. That term is the least-squares
+# problem of lesson 2, with $p$ targets at once, and its solution is the category means:
 #
 # $$C_j = (G_j^\top G_j)^{-1} G_j^\top Z .$$
 #
@@ -68,7 +89,8 @@ for name, row in zip(names, rows, strict=True):
 #
 # ### Exercise: category_centroids
 #
-# Do step 1 for one column. No matrix needs inverting: recall what $G^\top G$ holds.
+# Do step 1 for one column. You do not need to invert a matrix: $G^\top G$ is diagonal, and holds
+# the number of rows in each category.
 
 
 # %%
@@ -82,22 +104,23 @@ def category_centroids(codes, Z, k):
 check("category_centroids", category_centroids)
 
 # %% [markdown]
-# ## Step 2: objects go to their categories
+# ## Step 2: move each object to its categories
 #
-# Now hold the $C_j$ fixed. Object $i$ is tied to $m$ points, and the place with the least sum of
-# squared distances to them is their centroid:
+# Now keep all the $C_j$ fixed. Object $i$ is joined to $m$ points. The place with the smallest sum
+# of squared distances to some points is their centroid, so
 #
 # $$Z = \frac1m \sum_{j=1}^m G_j C_j .$$
 #
-# Put step 1 into step 2, and a whole sweep is a product with one $n \times n$ matrix:
+# The two steps together are called a **sweep**. To see where many sweeps lead, put the formula of
+# step 1 into that of step 2. A sweep is then a multiplication by one $n \times n$ matrix:
 #
 # $$Z \leftarrow P Z, \qquad P = \frac1m \sum_{j=1}^m G_j (G_j^\top G_j)^{-1} G_j^\top .$$
 #
-# For real tables $P$ is far too large to build, but for eight guests it lets us watch.
+# For real tables $P$ is far too large to build, but for eight guests we can use it.
 #
-# **Predict.** Start from random scores with $p = 1$, and repeat the two steps. Neither can raise
-# the loss. Where do the guests end up? Does it help to stretch the scores back to a mean square of
-# 1 after each sweep?
+# **Predict.** Start from random scores with $p = 1$, and repeat the two steps. Neither step can
+# increase the loss. Where will the guests be in the end? Does it help if, after each sweep, we
+# rescale the scores so that the mean of their squares is 1?
 
 # %%
 Gs = [OneHotEncoder(categorical=[c]).fit_transform({c: guests[c]}) for c in columns]
@@ -113,32 +136,39 @@ after_each_sweep = {
     "rescaled": rescaled,
     "centred, then rescaled": lambda z: rescaled(z - z.mean()),
 }
-start, ends = rescaled(np.random.default_rng(0).uniform(-1, 2, 8)), {}
-fig, axes = plt.subplots(1, 3, figsize=(10, 3.8), sharey=True)
-for ax, (title, tidy) in zip(axes, after_each_sweep.items(), strict=True):
-    path = [start]
+start = rescaled(np.random.default_rng(0).uniform(-1, 2, 8))
+paths = {}
+for title, normalise in after_each_sweep.items():
+    paths[title] = [start]
     for _ in range(25):
-        path.append(tidy(P @ path[-1]))
-    ends[title] = path[-1]
+        paths[title].append(normalise(P @ paths[title][-1]))
+ends = {title: path[-1] for title, path in paths.items()}
+
+# %%
+fig, axes = plt.subplots(1, 3, figsize=(10, 3.8), sharey=True)
+for ax, (title, path) in zip(axes, paths.items(), strict=True):
     ax.plot(path, color=plots.PALETTE[0], linewidth=1.2)
     ax.set(title=title, xlabel="sweep", xlim=(0, 29))
 for place, i in enumerate(np.argsort(path[-1])):
     axes[2].text(25.5 + 1.5 * (place % 2), path[-1][i], names[i], va="center")
-axes[0].set_ylabel("object score (one line a guest)")
+axes[0].set_ylabel("object score (one line for each guest)")
 # Picture: Each guest's score over 25 sweeps, in three panels. Left alone or only rescaled, all
 # eight lines meet at one value. Centred and rescaled, they settle apart, with guests A and B at one
 # end and F and G at the other.
 plt.show()
 
 # %% [markdown]
-# **Answer.** All in one place, and stretching does not help.
+# **Answer.** All the guests end at one point, and rescaling does not help.
 #
-# A mean of means never leaves the range of what it averages, and here the guests draw together
-# until all stand on one point. Every line has length 0 and the loss is perfect. This is the
-# **trivial solution**. Rescaling does not prevent it, since scores that are all 1 have a mean
-# square of 1. We must also **centre** the scores: subtract their mean. Scores with mean 0 and
-# variance 1 cannot all be equal, and on the right an order appears: the guests who booked direct
-# and travel solo are at one end, and those with an agent and full board at the other.
+# A mean always lies between the smallest and the largest of its numbers. So each sweep brings the
+# guests closer together, until all have the same score. Every line then has length 0, and the loss
+# is 0, but the map tells us nothing. This is called the **trivial solution**. Rescaling does not
+# prevent it, because scores that are all 1 already have a mean square of 1.
+#
+# We must also **centre** the scores, which means subtracting their mean. Scores with mean 0 and
+# variance 1 cannot all be equal. In the right panel an order appears. The guests who booked
+# directly and travel alone are at one end. Those who used an agent and take full board are at the
+# other.
 
 # %% [markdown]
 # ### Exercise: object_scores
@@ -162,14 +192,20 @@ check("object_scores", object_scores)
 # %% [markdown]
 # ## What the sweeps converge to
 #
-# An **eigenvector** of $P$ is a vector that $P$ only stretches: $P \mathbf z = \psi \mathbf z$,
-# where the factor $\psi$ is its **eigenvalue**. $P$ is symmetric, so any starting scores are a
-# sum of orthogonal eigenvectors. Each sweep multiplies each part by its own $\psi$, and in time
-# the part with the largest $\psi$ outweighs the rest.
+# Does the result depend on the random start? To answer that, we need to know what repeated
+# multiplication by $P$ does.
 #
-# The mean of a constant is that constant, so $P \mathbf 1 = \mathbf 1$. The trivial solution is an
-# eigenvector with $\psi = 1$, and averaging allows nothing larger. Centring removes exactly that
-# part, and leaves the runner-up to win.
+# An **eigenvector** of $P$ is a vector whose direction $P$ does not change:
+# $P \mathbf z = \psi \mathbf z$. The factor $\psi$ is its **eigenvalue**. Because $P$ is symmetric,
+# any starting scores can be written as a sum of eigenvectors that are orthogonal to each other.
+# Each sweep multiplies each part of that sum by its own $\psi$. After 25 sweeps, a part with
+# $\psi = 0.8$ has been multiplied by 0.004, and a part with $\psi = 0.5$ by 0.00000003. So in the
+# end only the part with the largest $\psi$ matters, whatever the start was. This way of finding an
+# eigenvector is called **power iteration**.
+#
+# The mean of a constant is that constant, so $P \mathbf 1 = \mathbf 1$. The trivial solution is
+# therefore an eigenvector with $\psi = 1$, and taking means cannot give a larger factor than 1.
+# Centring removes exactly that part. The sweeps then converge to the second eigenvector.
 
 # %%
 eigenvalues, eigenvectors = np.linalg.eigh(P)  # in rising order
@@ -178,32 +214,39 @@ agreement = abs(np.corrcoef(ends["centred, then rescaled"], eigenvectors[:, -2])
 print(f"correlation of our scores with the second eigenvector: {agreement:.4f}")
 
 # %% [markdown]
-# The eigenvalue has a plain meaning. Take an eigenvector $\mathbf z$, with mean 0 and variance 1.
+# The eigenvalue also tells us how good the map is. To see this, take an eigenvector $\mathbf z$
+# with mean 0 and variance 1, and follow it through one sweep.
 #
-# 1. Step 1 makes $G_j \mathbf c_j$ the least-squares fit to $\mathbf z$ from column $j$. The
-#    variance of that fit is its $R^2$, which is called column $j$'s **discrimination measure**.
-# 2. A least-squares fit is orthogonal to its residual, so that variance is also $\mathbf z^\top G_j
-#    \mathbf c_j / n$, and the mean squared residual is $1 - R^2$.
-# 3. Average over the columns. The mean of the $G_j \mathbf c_j$ is $P \mathbf z = \psi \mathbf
-#    z$, so the mean $R^2$ is $\psi$, and the loss is $1 - \psi$.
+# 1. Step 1 makes $G_j \mathbf c_j$ the least-squares prediction of $\mathbf z$ from column $j$.
+#    Because $\mathbf z$ has variance 1, the variance of this prediction is its $R^2$, the share of
+#    the variance that it explains. In HOMALS it is called the **discrimination measure** of column
+#    $j$. The column's part of the loss is $1 - R^2$.
+# 2. A least-squares prediction is orthogonal to its residual. So its variance equals its covariance
+#    with $\mathbf z$, which gives $R^2 = \mathbf z^\top G_j \mathbf c_j / n$.
+# 3. Take the mean over the columns. The mean of the $G_j \mathbf c_j$ is
+#    $P \mathbf z = \psi \mathbf z$. So the mean of the $R^2$ is
+#    $\psi \, \mathbf z^\top \mathbf z / n = \psi$, and the loss is $1 - \psi$.
 #
-# So HOMALS invents the target that the columns, each on its own, predict best on average.
+# In words: HOMALS invents the target that the single columns predict best, on average.
 #
 # ## A second dimension
 #
-# With $p = 2$, both columns of $Z$ would converge to the same winner, and the map would be a
-# diagonal line. So we ask for more: the columns must also be uncorrelated. With variance 1, that is
+# With $p = 2$, both columns of $Z$ would converge to the same eigenvector, and all the points of
+# the map would lie on one line. To get new information from the second dimension, we require that
+# the columns of $Z$ are uncorrelated. Together with variance 1, that is
 #
 # $$Z^\top Z = n I .$$
 #
-# One way to get there is **Gram-Schmidt**. Take the columns in turn. From each, subtract its
-# regression on the earlier ones, and scale what remains to variance 1. Another is `np.linalg.qr`,
-# whose first result has orthogonal columns of *length* 1 that span the same space as its input.
+# Such scores are called **orthonormal**. One way to obtain them is the **Gram-Schmidt process**.
+# Take the columns one at a time. From each column, subtract its least-squares prediction from the
+# earlier columns, and scale what remains to variance 1. Another way is `np.linalg.qr`. Its first
+# result has orthogonal columns that span the same space as its input, but they have *length* 1, and
+# not variance 1.
 #
 # ### Exercise: orthonormal_scores
 #
-# Use either way, or one of your own. Turning or mirroring a map changes no distance, so the checker
-# accepts any rotation and any signs.
+# Use either way, or one of your own. Rotating a map or taking its mirror image changes no distance,
+# so the checker accepts any rotation and any signs.
 
 
 # %%
@@ -217,12 +260,13 @@ def orthonormal_scores(Z):
 check("orthonormal_scores", orthonormal_scores)
 
 # %% [markdown]
-# You now have all of HOMALS: centroids, object scores, orthonormalise, and repeat. Drag the slider
-# away from the random start, and watch the lines shorten and the quantifications settle.
+# You now have all of HOMALS. Compute the centroids of the categories, then the object scores, make
+# those orthonormal, and repeat. Move the slider to go from the random start through the sweeps. The
+# lines become shorter, until the points no longer move.
 
 
 # %%
-def nearest_orthonormal(Z):  # one more way, which does not turn the picture
+def nearest_orthonormal(Z):  # one more way, which does not rotate the picture
     U, _, Vt = np.linalg.svd(Z - Z.mean(axis=0), full_matrices=False)
     return U @ Vt * np.sqrt(len(Z))
 
@@ -235,7 +279,8 @@ fig, ax = plt.subplots(figsize=(6, 4.6))
 
 def draw(sweep):
     ax.clear()
-    Z, loss = sweeps[sweep], 0
+    Z = sweeps[sweep]
+    loss = 0
     for G, column, colour in zip(Gs, columns, plots.PALETTE, strict=False):
         C = np.linalg.pinv(G) @ Z
         loss += np.sum((Z - G @ C) ** 2) / (8 * 3)
@@ -248,13 +293,14 @@ def draw(sweep):
     ax.legend(loc="upper right")
 
 
-# Picture: The eight guests, each joined by lines to its three categories. From a random tangle the
+# Picture: The eight guests, each joined by lines to its three categories. From a random start the
 # lines shorten sweep by sweep, the loss falls, and similar guests gather.
 plots.slider(fig, draw, [*range(9), 10, 15, 20, 40], label="sweep")
 
 # %% [markdown]
-# The library takes a faster route to the same answer, and turns the map so that the dimension with
-# the largest eigenvalue comes first. We draw its map once for each column.
+# The library uses a faster algorithm, with the same result. It also rotates the map so that the
+# dimension with the largest eigenvalue comes first. We draw its map three times, once for each
+# column.
 
 # %%
 small = HOMALS(p=2, categorical=columns, random_state=0).fit(guests)
@@ -282,15 +328,15 @@ for column in columns:
     print(f"discrimination of {column:<6}", small.discrimination_[column].round(2))
 
 # %% [markdown]
-# The guests are in the same places in all three panels. A column discriminates well along a
-# dimension when, in that direction, its lines are short and its categories far apart. "Agent" and
-# "full board" lie on the same spot, because they have the same guests. The eigenvalues are the
-# second and third of $P$, as they should be.
+# The guests are in the same places in all three panels. A column has a high discrimination measure
+# in a dimension if, in that direction, its lines are short and its categories are far apart.
+# "Agent" and "full board" lie at the same point, because they have exactly the same guests. The two
+# eigenvalues are the second and the third of $P$, as we expected.
 #
 # ## A map of the hotel
 #
-# Now four columns of the hotel table: how the stay was sold, the type of customer, the meals, and
-# the travel agent. The price is not used.
+# Now we use four columns of the real hotel table: the market segment (how the stay was sold), the
+# type of customer, the meals, and the travel agent. We do not use the price.
 
 # %%
 hotel, price = datasets.hotel_rates()
@@ -315,21 +361,24 @@ fig.suptitle(f"The hotel's categories (diamonds) among its {len(agents)} agents 
 plt.show()
 
 # %% [markdown]
-# The map has three corners. Contract customers lie out along the first dimension, in the direction
-# of offline travel agents. The groups segment and "transient parties" (bookings tied to another
-# booking) lie along the second. Individual ("transient") guests, who mostly book online or direct,
-# sit near the origin, as any large category must: the mean of most of the rows cannot be far from
-# the mean of all.
+# The map has three corners. Customers with a contract lie far along the first dimension, in the
+# same direction as offline travel agents. The segment "groups" lies along the second dimension, and
+# so do "transient parties", which are bookings that belong together with another booking.
+# Individual guests, whom the hotel calls "transient", mostly book online or directly, and lie near
+# the origin. A very large category must lie there: the mean of most of the rows cannot be far from
+# the mean of all the rows, which is 0.
 #
-# Each agent now has two numbers that describe its kind of business. That is a matrix $C$, ready for
-# equation (5), and since no target was used it cannot leak one.
+# Each agent now has two numbers that describe its kind of business. They form a table $C$, which
+# any model can look up, as in equation (5). No target was used, so this table cannot leak the
+# target.
 #
-# ## Is there anything there?
+# ## Is the pattern real?
 #
-# HOMALS always returns a map, so we need to know what chance alone would give. Shuffle each column
-# separately: the counts stay, and any link between columns is destroyed. We do that for the hotel,
-# and for the paper's simulation from the end of lesson 3, whose three columns are drawn
-# independently of each other.
+# HOMALS always returns a map, even for random data. So we need to know which eigenvalue chance
+# alone would give. To find out, shuffle each column separately. Every category keeps its number of
+# rows, but any relation between the columns is destroyed. This is a **permutation test**, and for
+# eigenvalues it is known as **parallel analysis**. We apply it to the hotel, and to the paper's
+# simulation from lesson 3, whose three columns are drawn independently of each other.
 #
 # **Predict.** With $m = 3$ independent columns, will the first eigenvalue be near 0?
 
@@ -349,21 +398,23 @@ def shuffled(table, seed):
 
 X, y = datasets.simulation(seed=0)
 tables = {"hotel": four, "simulation": dict(zip(["x1", "x2", "x3"], X.T, strict=True))}
-found, chance = {}, {}
+found = {}
+chance = {}
 for name, table in tables.items():
     found[name] = first_eigenvalue(table)
     chance[name] = np.array([first_eigenvalue(shuffled(table, seed)) for seed in range(5)])
     print(f"{name:<10}  as it is: {found[name]:.3f}   shuffled:", chance[name].round(3))
 
 # %% [markdown]
-# **Answer.** Not near 0. Scores that copy one column are predicted perfectly by that column, which
-# already gives $\psi \ge 1/m$, and chance overlaps among 600 categories add the rest. The
-# simulation's 0.43 looks respectable and means nothing: shuffled tables score the same. The hotel's
-# 0.61 is more than twice what chance gives.
+# **Answer.** No. If the scores depend on one column only, that column predicts them perfectly, with
+# $R^2 = 1$. The mean over the $m$ columns is then already at least $1/m$. Chance relations among
+# the 600 categories add a little more. So the simulation's 0.43 looks good, but means nothing:
+# shuffled tables get the same value. The hotel's 0.61 is more than twice what chance gives.
 
 # %% [markdown]
-# The simulation's categories do have a structure, an order that decides $y$. But it lies wholly in
-# how they act on the target, and so no method that ignores the target can find it.
+# The categories of the simulation do have a structure: an order that decides $y$. But that
+# structure is only in their effect on the target, so a method that ignores the target cannot find
+# it.
 #
 # ## What to keep
 #
@@ -371,11 +422,13 @@ for name, table in tables.items():
 #   centroid of their categories.
 # - Without centring it reaches the trivial solution. $Z^\top Z = nI$ keeps the dimensions apart.
 # - The scores are eigenvectors, and an eigenvalue is the columns' mean $R^2$ for its dimension.
-# - Judge an eigenvalue against shuffled columns, not against 0.
-# - HOMALS finds what the columns share, which need not be what predicts a target.
+# - Compare an eigenvalue with that of shuffled columns, and not with 0.
+# - HOMALS finds what the columns share, and that may not be what predicts a target.
 #
-# If your columns are the ordered answers of a survey, [lesson 16](16_questionnaires.ipynb) goes on
-# from here, and needs none of the lessons between.
+# If your columns are the ordered answers of a survey, [lesson 16](16_questionnaires.ipynb)
+# continues from here, and needs none of the lessons in between. [Lesson
+# 17](17_language_models.ipynb) applies HOMALS to the words of a novel, and compares its map with a
+# trained embedding.
 
 # %% [markdown]
 # ## Written questions
@@ -399,18 +452,19 @@ for name, table in tables.items():
 # %% [markdown]
 # ## An open problem
 #
-# MORALS uses the target, but has only one useful number a category and can only add. HOMALS has $p$
-# numbers a category, and ignores the target. We want both: $p$ numbers, passed to a model flexible
-# enough for interactions, and chosen to predict. For such a model the best $C$ is no longer a mean
-# of anything. If you could only ask "would the loss rise or fall if this entry of $C$ were a little
-# larger?", how would you get the answers for all the entries at once?
+# MORALS uses the target, but it has only one useful number for each category, and it can only add
+# effects. HOMALS has $p$ numbers for each category, but it ignores the target. We want both: $p$
+# numbers that are chosen to predict, and a model that is flexible enough for interactions. For such
+# a model, the best $C$ is no longer a mean of anything. Suppose that you could only ask, for each
+# entry of $C$: "would the loss rise or fall if this entry were a little larger?" How could you get
+# the answers for all the entries at once?
 
 # %% [markdown]
 # ## Read next
 #
 # - Michailidis and de Leeuw (1998), *The Gifi system of descriptive multivariate analysis*,
-#   Statistical Science 13. The whole family in thirty pages, starting from this lesson's loss.
-# - Gifi (1990), *Nonlinear Multivariate Analysis*, Wiley. The book behind the method.
+#   Statistical Science 13. All of Gifi's methods, starting from the loss of this lesson.
+# - Gifi (1990), *Nonlinear Multivariate Analysis*, Wiley. The book that presents the method.
 #
 # Next: [Lesson 5. What is a lookup's gradient?](05_scatter.ipynb)
 

@@ -421,7 +421,7 @@ classes = {
     "prepositions": "of in at from with by",
     "pronouns": "i she he we they",
     "names": "elizabeth wickham darcy jane",
-    "before a clause": "if but that when because",
+    "before a clause": "if but that when though",
     "auxiliary verbs": "could had must would was",
 }
 fig, axes = plt.subplots(1, 2, figsize=(10.5, 5.4), sharex=True, sharey=True)
@@ -431,13 +431,14 @@ for ax, title, points in zip(axes, titles, [map_homals, map_lookup], strict=True
     named = []
     for name, members in classes.items():
         chosen = points[[code_of[word] for word in members.split()], :2]
-        ax.scatter(*chosen.T, s=30, alpha=0.6, linewidths=0, label=name)
+        ax.scatter(*chosen.T, s=40, edgecolors="white", linewidths=0.5, label=name)
         for word, point in zip(members.split(), chosen, strict=True):
             has_room = all(np.any(np.abs(point - other) > [0.5, 0.16]) for other in named)
             if has_room:
                 ax.annotate(word, point, (4, 2), textcoords="offset points")
                 named.append(point)
     ax.set(title=title, xlabel="canonical direction 1")
+    ax.margins(0.1)
 axes[0].set_ylabel("canonical direction 2")
 fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=6, frameon=False)
 # Picture: Two maps of the 300 most common words, one from HOMALS and one from the trained lookup.

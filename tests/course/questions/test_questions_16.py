@@ -47,17 +47,16 @@ def test_1_a_rotation_keeps_the_fit_and_averages_the_eigenvalues(lesson):
 def test_2_items_weighted_by_their_loadings_have_the_summarys_alpha(lesson):
     for model, exact in ((lesson["plain"], True), (lesson["rotated"], False)):
         found = [alpha(lesson["H"] * a) for a in loadings(model).T]
-        assert model.summary().tables["Dimensions"]["Cronbach's alpha"] == approx(
-            1.2 * (1 - 1 / model.eigenvalues_)
-        )
         assert np.allclose(found, 1.2 * (1 - 1 / model.eigenvalues_)) == exact
+        printed = model.summary().tables["Dimensions"].get("Cronbach's alpha")
+        assert printed == (approx(found) if exact else None)
 
 
 def test_3_blank_forms_explain_everything_whatever_the_answers():
     X = np.random.default_rng(0).integers(1, 6, (500, 25)) * 1.0
     X[:40] = np.nan
     with pytest.warns(UserWarning, match="separates those who skipped"):
-        model = PRINCALS(p=1, categorical=list(range(25))).fit(X)
+        model = PRINCALS(p=1, categorical=list(range(25)), missing="category").fit(X)
     assert model.explained_ == approx([1])
     assert model.summary().tables["Dimensions"]["Cronbach's alpha"] == approx([1])
     assert model.quantifications_[0].values[:, 0] == approx([-0.29] * 5 + [3.39], abs=0.005)
