@@ -1,0 +1,50 @@
+// Hands the reader's file to Python, in this browser's worker, and offers its columns.
+{
+  const { root, find, call, facts } = Playground;
+  const menus = [...root.querySelectorAll(".picks select")];
+  let installedIn = null; // the worker that has chardet
+
+  Playground.file = {
+    chosen: null,
+    readIn: null, // the worker that has read it
+    warnings: [],
+
+    // The target and the two columns of labels.
+    get columns() {
+      return menus.map((menu) => menu.value);
+    },
+
+    choose(file) {
+      this.chosen = file;
+      this.readIn = null;
+      find(".picks").hidden = true;
+      if (file.size > facts.maxBytes) {
+        this.chosen = null;
+        throw new Error(`${file.name} ${facts.tooLarge}`);
+      }
+    },
+
+    async read() {
+      const file = this.chosen;
+      if (!file || this.readIn === python.connection) return;
+      if (installedIn !== python.connection) {
+        if (!Playground.chardet) await loadScript("assets/playground/chardet.js");
+        await call("install", Playground.chardet);
+        installedIn = python.connection;
+      }
+      const fields = [...root.querySelectorAll("[data-option]")];
+      const options = Object.fromEntries(fields.map((field) => [field.dataset.option, field.value]));
+      const content = new Uint8Array(await file.arrayBuffer());
+      const found = await call("open_file", file.name, content, options);
+      if (file !== this.chosen) return;
+      menus.forEach((menu, i) => {
+        const names = i === 0 ? found.targets : found.columns;
+        menu.replaceChildren(...names.map((name) => new Option(name, name)));
+        menu.value = found.suggestion[i];
+      });
+      find(".picks").hidden = false;
+      this.warnings = found.warnings;
+      this.readIn = python.connection;
+    },
+  };
+}
