@@ -132,7 +132,6 @@ class PaperLEE(Learner):
     """Equation (3), with C drawn from N(0, 1) and then left to the data."""
 
     stops_early = True
-    table_rate = TABLE_RATE
 
     def __init__(self, table: Table, settings: Settings) -> None:
         super().__init__(table, settings)
@@ -169,7 +168,7 @@ class PaperLEE(Learner):
         y = y[~self.is_held_out]
 
         rate = self.settings.rate
-        optimizer = Adam(rate * RATE, table_rate=rate * self.table_rate)
+        optimizer = Adam(rate * RATE, table_rate=rate * TABLE_RATE)
         take_steps = numpy_engine(self.net, optimizer, x, y)
         batch_size = math.ceil(len(y) / BATCHES)
         schedule = Schedule(self.net, len(y), EPOCHS, 1, batch_size, True, self.rng)
@@ -179,7 +178,7 @@ class PaperLEE(Learner):
             if len(history.train_loss) < EPOCHS:
                 yield
         if self.stops_early:
-            self.note = f"Back to epoch {np.argmin(history.validation_loss) + 1}"
+            self.note = f"Early stop: epoch {np.argmin(history.validation_loss) + 1}"
 
     def predict(self, codes: Codes) -> Array:
         return self.mean + self.deviation * self.net.predict(codes)
@@ -203,8 +202,6 @@ class LEEWithPrior(PaperLEE):
 
 class OneHot(PaperLEE):
     """Equation (4). A category's weights into the first hidden layer are its row of C."""
-
-    table_rate = RATE  # its tables are the weights of a dense layer
 
     def build(self) -> Network:
         return one_hot_network(self.table.sizes, hidden=self.settings.hidden, seed=self.rng)

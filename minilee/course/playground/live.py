@@ -24,6 +24,13 @@ def start(texts: dict[str, str], columns: list[str] | None = None) -> Plain:
     return {"scene": _contest.scene(), "frames": [_contest.first_frame()]}
 
 
+def warm_up() -> None:
+    """Import all that a run needs, so that the reader's first change does not wait for it."""
+    contest = new_contest({"categories": "10", "rows": "5"})
+    contest.scene()
+    contest.step()
+
+
 def step() -> list[Plain | None]:
     return _contest.step()
 

@@ -92,7 +92,9 @@ class OwnFile:
             Column(name, labels[j], _commonest_by_mean(train.codes[:, j], train.y))
             for j, name in enumerate((first, second))
         ]
-        description = f"{self.name}: {len(train.y):,} rows to learn from, {is_test.sum():,} to test."
+        description = (
+            f"{self.name}: {len(train.y):,} rows to learn from, {is_test.sum():,} to test."
+        )
         if len(used) < len(usable):
             description += f" They are a random sample of its {len(usable):,} rows."
         if len(usable) < len(y):

@@ -44,7 +44,9 @@ def body() -> str:
         f'<button type="button" data-preset="{name}">{escape(preset.question)}</button>'
         for name, preset in PRESETS.items()
     ]
-    methods = [f'<option value="{name}">{escape(each.title)}</option>' for name, each in METHODS.items()]
+    methods = [
+        f'<option value="{name}">{escape(each.title)}</option>' for name, each in METHODS.items()
+    ]
     corner = Template(_source("corner.html"))
     corners = [corner.substitute(number=i + 1, methods="".join(methods)) for i in range(4)]
     return Template(_source("body.html")).substitute(

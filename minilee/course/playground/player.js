@@ -95,6 +95,15 @@
     },
   };
 
+  // Python is ready once it has loaded and imported minilee.
+  let warmedIn = null;
+  const isReady = () => python.ready && warmedIn === python.connection;
+  async function getReady() {
+    if (isReady()) return;
+    await call("warm_up");
+    warmedIn = python.connection;
+  }
+
   async function recorded(preset) {
     if (!Playground.recordings[preset]) await loadScript(`assets/playground/recorded-${preset}.js`);
     return new Run(Playground.recordings[preset], false);
@@ -102,5 +111,5 @@
 
   const live = async (settings, columns) => new Run(await call("start", settings, columns), true);
 
-  Object.assign(Playground, { player, call, runs: { recorded, live } });
+  Object.assign(Playground, { player, call, runs: { isReady, getReady, recorded, live } });
 }

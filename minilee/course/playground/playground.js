@@ -3,7 +3,7 @@
   const { root, find, say, cards, view, player, runs, address, file, facts, complain } = Playground;
   const form = find(".settings");
   const OWN_SETTINGS = "Compare each corner's predictions with the truth, and its test error with the dashed lines. Then change one setting, and see which corner gains.";
-  const OWN_TABLE = "If the right corners beat the left ones, your two columns interact. If the lower corners beat the upper ones, shrinkage pays. Try a few seeds: each sets other rows aside for the test.";
+  const OWN_TABLE = "If the right corners beat the left ones, your two columns interact. If the lower corners beat the upper ones, shrinkage pays. Try a few seeds before you believe a small difference: each seed sets other rows aside for the test.";
 
   let settings;
   let pinned = null; // the category that stays marked when the pointer has left
@@ -18,8 +18,8 @@
     const isOutdated = () => mine !== request;
     isCurrent = false;
     showSettings();
-    if (!python.ready && (await playRecording(epoch, isOutdated))) return;
-    await python.start();
+    if (!runs.isReady() && (await playRecording(epoch, isOutdated))) return;
+    await runs.getReady();
     await starting; // of many changes in a row, Python then gets only the last
     if (isOutdated()) return;
     player.pause();
@@ -29,7 +29,7 @@
     const run = await coming.catch((error) => (isOutdated() ? null : Promise.reject(error)));
     if (isOutdated()) return;
     isCurrent = true;
-    showSource("live", "Live: minilee's Python, running in this browser.");
+    showSource("live", "Live: minilee's own Python is training in this browser.");
     if (settings.table === "own" && file.warnings.length > 0) complain(file.warnings.join("\n"));
     await player.open(run, epoch);
   }
@@ -43,8 +43,9 @@
 
   // Until Python is there, play a recorded run. Returns whether it has just these settings.
   async function playRecording(epoch, isOutdated) {
-    const preset = settings.seed === facts.defaults.seed ? address.presetOf(settings) : undefined;
-    if (preset || !view.run) {
+    const like = address.presetOf(settings);
+    const preset = address.settingsOf(like).seed === settings.seed ? like : undefined;
+    if (preset || !view.run || view.run.isLive) {
       const run = await runs.recorded(preset ?? "both");
       if (isOutdated()) return true;
       attempt(() => player.open(run, preset ? epoch : null));
@@ -56,7 +57,7 @@
   }
 
   function showRecorded() {
-    const next = python.ready ? "Change anything to train live." : hasFailed() ? "Python could not be loaded." : "Python is loading…";
+    const next = runs.isReady() ? "Change anything to train live." : hasFailed() ? "Python could not be loaded." : "Python is loading…";
     showSource("recorded", `A recorded run of minilee's Python. ${next}`);
   }
 
@@ -72,9 +73,13 @@
     try {
       await action();
     } catch (error) {
-      player.pause();
       isCurrent = false;
-      showSource("none", "Nothing is running.");
+      if (error instanceof NotLoaded) {
+        showSource("waiting", "A recorded run with other settings. Yours need Python.");
+      } else {
+        player.pause();
+        showSource("none", "Nothing is running.");
+      }
       complain(error instanceof Lost ? `Python stopped: ${error.message}. Press Play to start it again.` : error.message);
     }
   }
@@ -171,8 +176,10 @@
 
   // ---- Play, pause and step
 
+  const canMove = () => view.run && root.dataset.source !== "none";
+
   async function move(action) {
-    if (!view.run || root.dataset.source === "none") return change({});
+    if (!canMove()) return change({});
     const moving = attempt(action);
     writeAddress();
     await moving;
@@ -183,13 +190,13 @@
     if (player.isPlaying) return move(() => player.pause());
     move(async () => {
       // Once Python is there, a recording is not played a second time.
-      if (player.isOver && python.ready && !view.run.isLive) await begin(0);
+      if (player.isOver && runs.isReady() && !view.run.isLive) await begin(0);
       if (player.isOver) player.show(0);
       await player.play();
     });
   };
   find(".step").onclick = () => move(() => player.seek(player.isOver ? 0 : view.epoch + 1));
-  find(".timeline input").oninput = ({ target }) => view.run && attempt(() => player.seek(Number(target.value)));
+  find(".timeline input").oninput = ({ target }) => canMove() && attempt(() => player.seek(Number(target.value)));
   find(".timeline input").onchange = ({ target }) => move(() => player.seek(Number(target.value)));
 
   // ---- Pointing at a category
@@ -230,8 +237,8 @@
   Playground.pictures.dark.addEventListener("change", () => view.draw());
   addEventListener("hashchange", () => address.hasState() && followAddress());
   followAddress();
-  python
-    .start()
+  runs
+    .getReady()
     .catch(() => {}) // the reason is told when a reader asks for something that needs Python
     .then(() => root.dataset.source === "recorded" && showRecorded());
 }

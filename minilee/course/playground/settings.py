@@ -96,12 +96,14 @@ PRESETS = {
     "paper": Preset(
         "Why not one-hot?",
         "This is the table of Di Ciaccio's paper. No sum can draw its sharp triangle. One-hot "
-        "needs almost four times the parameters of LEE, and its error is higher.",
+        "needs almost four times as many parameters as LEE, and with most seeds its error is "
+        "higher. Target encoding never finds the edge.",
         {
             "table": "paper",
             "categories": "200",
             "rows": "50",
             "hidden": "8,3",
+            "seed": "0",
             "corners": "morals,lee,target,onehot",
         },
     ),

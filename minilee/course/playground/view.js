@@ -52,7 +52,7 @@
       find("[name=column]").value = this.column;
       Object.assign(find("[name=mark]"), { max: labels.length, value: marked === null ? 0 : marked + 1, ariaValueText: marked === null ? "none" : words });
 
-      const top = 1.3 * scene.errorOfMean;
+      const top = topOf(scene);
       const floors = floorsOf(scene);
       const badges = badgesOf(frame, this.epoch === scene.epochs);
       cards.forEach((card, i) => {
@@ -76,8 +76,13 @@
 
   // Of a real table nobody knows the floors. There the mark to beat is the mean of the target.
   function floorsOf({ isSimulated, floors, errorOfMean }) {
-    if (!isSimulated) return [{ name: "the mean alone", error: errorOfMean }];
+    if (!isSimulated) return [{ name: "mean alone", error: errorOfMean }];
     return Object.entries(floors).map(([name, error]) => ({ name, error }));
+  }
+
+  // The highest error on view. Where every model is far better than the mean, look closer.
+  function topOf({ isSimulated, floors, errorOfMean }) {
+    return Math.min(1.4 * errorOfMean, isSimulated ? 2 * (floors.noise + floors["best sum"]) : Infinity);
   }
 
   // Effects on y share one scale, or shrinkage could not be seen. A network's C has no unit.
@@ -116,6 +121,7 @@
       if (mark.hidden) return;
       mark.textContent = floors[i].name;
       mark.style.left = percent(floors[i].error);
+      mark.classList.toggle("to-the-left", i === 0 && floors[i].error > 0.2 * top);
     });
   }
 
