@@ -51,7 +51,7 @@ class Contest:
                 "name": name,
                 "title": METHODS[name].title,
                 "summary": METHODS[name].summary,
-                "parameters": int(learner.n_parameters),
+                "parameters": learner.n_parameters,
                 "width": learner.quantifications(0).shape[1],
                 "inUnitsOfY": learner.in_units_of_y,
             }

@@ -71,7 +71,7 @@ class Sum(Learner):
         self.base = table.train.y.mean()
         self.effects = [np.zeros(k) for k in table.sizes]
         # Adding a constant to a column's effects changes nothing that the base cannot undo.
-        self.n_parameters = 1 + sum(np.count_nonzero(each) - 1 for each in table.counts)
+        self.n_parameters = 1 + sum(int(np.count_nonzero(each)) - 1 for each in table.counts)
 
     def fit(self) -> tuple[Any, list[float]]:
         """The package's own estimator, and the shrinkage lambda that it gave each column."""
@@ -124,8 +124,9 @@ class SumWithPrior(Sum):
         columns = list(range(len(self.effects)))
         model = AdditiveRegressor(categorical=columns)
         model.fit(self.table.train.codes, self.table.train.y)
+        noise = model.noise_ or 0.0
         taus = [model.deviations_.get(j, np.inf) for j in columns]  # a few categories have no prior
-        return model, [np.divide(model.noise_, tau) ** 2 for tau in taus]
+        return model, [np.divide(noise, tau) ** 2 for tau in taus]
 
 
 class PaperLEE(Learner):

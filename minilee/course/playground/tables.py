@@ -123,7 +123,7 @@ def paper(settings: Settings) -> Table:
 def _best_sum_for_paper(X: Array, k: int) -> Array:
     """The columns are independent, so the best sum adds up E(y | x_j) - E(y) over the columns."""
     x1, x2, x3 = X.T
-    low = np.mean(np.arange(1, k + 1) < k / 2)  # P(x3 < k / 2)
+    low = float(np.mean(np.arange(1, k + 1) < k / 2))  # P(x3 < k / 2)
     above = (k - 1) / (2 * k)  # P(x1 > x2)
 
     def mean(low: Array | float, above: Array | float) -> Array | float:
