@@ -41,6 +41,14 @@ def beats(losses: Array, rival: Array, units: Codes | None, confidence: float = 
     return any(clearly_better(losses, each, units, confidence) for each in (rival, capped))
 
 
+def sure_among(tests: int) -> float:
+    """The confidence for each of so many claims, if all together are to be as sure as one.
+
+    This is Bonferroni's correction: the claims share the risk of a single one equally.
+    """
+    return 1 - (1 - SURE) / tests
+
+
 def standard_error(values: Array, units: Codes | None = None) -> float:
     """Of the mean. With units it is the cluster-robust one (Liang and Zeger, 1986)."""
     surplus = values - values.mean()

@@ -4,8 +4,11 @@ import numpy as np
 import pytest
 from scipy import stats
 
+import minilee
+from minilee.commands.report.calibration import Band
+from minilee.commands.study import results
 from minilee.evaluation.splitting import Splitter, read_groups
-from minilee.evaluation.verdicts import SURE, clearly_better, standard_error, student_t
+from minilee.evaluation.verdicts import SURE, clearly_better, standard_error, student_t, sure_among
 
 pytestmark = pytest.mark.filterwarnings("error")
 
@@ -51,6 +54,39 @@ def test_the_verdict_is_the_paired_t_test_of_the_units_means():
         said.append(clearly_better(0 * gains, gains, units))
         assert said[-1] == (stats.ttest_1samp(means, 0, alternative="greater").pvalue < 0.025)
     assert 0 < sum(said) < 200
+
+
+def test_overlapping_splits_get_the_corrected_t_test_of_nadeau_and_bengio():
+    rng, corrected, naive = np.random.default_rng(0), [], []
+    for gains in rng.normal(1, 1, (200, 10)):
+        t = gains.mean() / np.sqrt((1 / 10 + 1 / 4) * gains.var(ddof=1))
+        corrected.append(clearly_better(0 * gains, gains, overlap=1 / 4))
+        naive.append(clearly_better(0 * gains, gains))
+        assert corrected[-1] == (stats.t.sf(t, 9) < 0.025)
+    assert 0 < sum(corrected) < sum(naive) / 2
+
+
+def test_compare_asks_for_that_correction(monkeypatch):
+    overlaps = []
+    monkeypatch.setattr(results, "clearly_better", lambda a, b, overlap=0: overlaps.append(overlap))
+    X, y = {"x": list("ab") * 50}, np.random.default_rng(0).normal(size=100)
+    minilee.compare(X, y, methods=["constant", "morals"], verbose=False)
+    assert set(overlaps) == {20 / 80}
+
+
+def test_twenty_claims_together_are_as_sure_as_one():
+    noise = np.random.default_rng(0).normal(size=(400, 20, 30))
+
+    def false_alarms(confidence):
+        claims = [[clearly_better(0 * a, a, None, confidence) for a in table] for table in noise]
+        return np.any(claims, axis=1).mean()
+
+    assert false_alarms(SURE) > 0.3 and 0.005 < false_alarms(sure_among(20)) < 0.05
+
+
+def test_the_report_allows_for_the_luck_of_many_bands():
+    band = Band("some rows", 100, promised=0.9, hits=0.83, error=0.03)
+    assert (band.strays(among=1), band.strays(among=10)) == (-1, 0)
 
 
 @pytest.mark.parametrize(

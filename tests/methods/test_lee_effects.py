@@ -6,6 +6,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from minilee import LEEClassifier, LEERegressor
+from minilee.methods.lee import model as lee_model
 
 far_ahead = pytest.mark.filterwarnings("ignore:column 'day' is far outside")
 
@@ -77,6 +78,58 @@ def test_a_numbers_curve_is_the_mean_prediction_with_the_column_set(fitted):
     truth = 0.8 * (np.array(curve.labels) - X["size"].mean())
     assert np.mean((curve.low <= truth) & (truth <= curve.high)) > 0.8
     assert np.median(curve.high - curve.low) < 0.3
+
+
+def test_the_bounds_lie_around_the_value_and_follow_the_level(fitted):
+    model, X, _ = fitted
+    wide, narrow = (model.effects(X, "zone", level=level) for level in (0.9, 0.5))
+    assert_allclose(wide.high - wide.values, wide.values - wide.low)
+    assert_allclose((wide.high - wide.low) / (narrow.high - narrow.low), 1.6449 / 0.6745, 1e-3)
+    assert np.all(wide.high - wide.values >= 0.999 * half_width(model.additive_.effects("zone")))
+    with pytest.raises(ValueError, match="level must be between 0 and 1"):
+        model.effects(X, "zone", level=90)
+
+
+def half_width(effects):
+    return (effects.high - effects.low) / 2
+
+
+def test_on_rows_where_a_column_has_no_effect_its_bounds_hold_zero():
+    rng = np.random.default_rng(0)
+    shop, closed, truth = rng.integers(0, 40, 4000), rng.random(4000) < 0.3, rng.normal(size=40)
+    X = np.column_stack([shop, closed])
+    model = LEERegressor(random_state=0).fit(X, rng.normal(truth[shop] * ~closed))
+    none, full = model.effects(X[closed], 0), model.effects(X[~closed], 0)
+    truth -= truth[shop].mean()
+    assert np.mean((none.low < 0) & (none.high > 0)) > 0.85
+    assert np.mean((full.low < truth) & (truth < full.high)) > 0.8
+    assert half_width(none).mean() < 1.645 / np.sqrt(30)  # that of a plain mean of its 30 rows
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("options", [{"prior": False}, {"epochs": 30}], ids=str)
+def test_any_fit_gets_bounds_that_allow_for_correlated_columns(options, monkeypatch):
+    rng, solved = np.random.default_rng(0), []
+    a, (first, second) = rng.integers(0, 100, 3000), rng.normal(size=(2, 100))
+    b = (a + rng.integers(0, 5, 3000)) % 100
+    X, y = np.column_stack([a, b]), rng.normal(first[a] + second[b])
+    solve = lee_model.fit_tariff
+    monkeypatch.setattr(lee_model, "fit_tariff", lambda *given: solved.append(1) or solve(*given))
+    model = LEERegressor(random_state=0, **options).fit(X, y)
+    assert not solved
+    found, _, truth = model.effects(X, 0), model.effects(X, 1), first - first[a].mean()
+    assert 0.8 < np.mean((found.low < truth) & (truth < found.high)) < 0.99
+    assert len(solved) == 1 and model.additive_ is None
+
+
+def test_without_an_additive_model_the_bounds_are_nan_with_the_reason():
+    X = {"zone": list("abcdefghijk") * 20, "size": [1.0, 2.0, 3.0, np.nan] * 55}
+    model = LEEClassifier(epochs=300, random_state=0).fit(X, X["zone"])
+    with pytest.warns(UserWarning, match="NaN.*more than 10 classes"):
+        zone, size = model.effects(X, "zone"), model.effects(X, "size")
+    assert np.isnan([zone.low, zone.high]).all() and size.labels == [1, 2, 3, None]
+    assert_allclose(zone.values, np.eye(11) - 1 / 11, atol=0.1)
+    assert "nan" in str(zone)
 
 
 def test_every_average_over_rows_takes_the_weights(short_ladder):

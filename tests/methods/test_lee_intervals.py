@@ -86,3 +86,13 @@ def test_too_few_scores_for_a_level_give_a_warning_and_a_wider_interval(zones):
     with pytest.warns(UserWarning, match="60 held-out rows are too few .* far too small"):
         wide = model.predict_interval(X[:60], 0.99)
     assert np.all(wide[:, 0] <= narrow[:, 0]) and np.all(narrow[:, 1] <= wide[:, 1])
+
+
+@pytest.mark.parametrize("n", [200, 450, 520])
+def test_a_noisier_quarter_is_covered_in_a_table_of_any_size(n, short_ladder):
+    rng = np.random.default_rng(1)
+    noisy, x = rng.random(n + 5000) < 0.25, rng.normal(size=n + 5000)
+    X, y = np.column_stack([noisy, x]), rng.normal(2 * x, np.where(noisy, 5, 1))
+    model = LEERegressor(categorical=[0], random_state=0).fit(X[:n], y[:n])
+    inside = covers(model, X[n:], y[n:], 0.9)
+    assert 0.8 < inside[noisy[n:]].mean() < 0.98 and 0.8 < inside[~noisy[n:]].mean() < 0.97

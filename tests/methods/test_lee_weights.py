@@ -8,7 +8,7 @@ from sklearn.metrics import accuracy_score, mean_poisson_deviance, r2_score
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 
-from minilee import LEEClassifier, LEERegressor
+from minilee import AdditiveClassifier, LEEClassifier, LEERegressor
 from minilee.core import Gamma
 
 pytestmark = pytest.mark.filterwarnings("ignore:the fit is no better")
@@ -153,3 +153,41 @@ def test_a_likelihood_of_ones_own_gets_intervals_from_its_errors(prior):
     model = LEERegressor(loss=Cold.name, prior=prior, epochs=40, random_state=0).fit(X, y)
     low, high = model.predict_interval(X).T
     assert 0.86 < np.mean((low <= y) & (y <= high)) < 0.95
+
+
+def districts(most):
+    """A yes row and a no row for each of 40 districts, with their counts."""
+    rng = np.random.default_rng(0)
+    trials = rng.integers(most // 10, most, 40)
+    yes = rng.binomial(trials, rng.uniform(0.1, 0.7, 40))
+    return np.arange(80)[:, None] % 40, np.repeat([1, 0], 40), np.append(yes, trials - yes)
+
+
+@pytest.mark.filterwarnings("error")
+@pytest.mark.parametrize("model", [LEEClassifier(random_state=0), AdditiveClassifier()], ids=str)
+@pytest.mark.parametrize(("most", "gap"), [(2000, 0.03), (2_000_000, 0.01)])
+def test_tallies_give_each_district_its_own_share(model, most, gap, monkeypatch):
+    monkeypatch.setattr("minilee.methods.common.tallies.MOST_ROWS", 50_000)
+    X, y, counts = districts(most)
+    found = model.fit(X, y, counts).predict_proba(X[:40])[:, 1]
+    assert_allclose(found, counts[:40] / (counts[:40] + counts[40:]), atol=gap)
+
+
+def test_tallies_are_their_rows_repeated(short_ladder):
+    X, y, counts = districts(100)
+    rows, model = np.repeat(np.arange(80), counts), LEEClassifier(random_state=0)
+    assert model.fit_transform(X, y, counts).shape == (80, 4)
+    assert_allclose(model.predict_proba(X), model.fit(X[rows], y[rows]).predict_proba(X), 1e-6)
+
+
+@pytest.mark.parametrize("change", ["fractions", "a cell and class twice", "one class in most"])
+def test_other_weights_stay_ratios(change):
+    X, y, weights = districts(100)
+    if change == "fractions":
+        weights = weights + 1 / 3
+    elif change == "a cell and class twice":
+        X[1] = X[0]
+    else:
+        X[:25, 0] += 40
+    small, large = (AdditiveClassifier().fit(X, y, weights * f).predict_proba(X) for f in (1, 64))
+    assert_allclose(small, large)

@@ -1,13 +1,17 @@
 """`predict` and `score`, for every model of a target. A model only has to write `_mean`."""
 
-from typing import Any
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from ...core import Likelihood, Mixed
-from ...core.arrays import Array
+from ...core.arrays import Array, Codes
+from ...core.target import Target
+from ...evaluation.losses import row_losses
 from ...tables.containers import Key
 from ...tables.labels import as_label
+from ...tables.schema import Schema
 from ...tables.targets import number_target
 from ...tables.warning import collected, warn
 from ...tables.weights import read_weights
@@ -15,6 +19,13 @@ from .domain import TrainingDomain
 from .protocol import Method, r_squared
 from .stand_ins import averaged
 from .supervised import accepted_target, class_codes, read_offset
+
+
+class RowsToScore(NamedTuple):
+    schema: Schema
+    x: Mixed
+    weights: Array | None
+    losses: Callable[[Mixed, Codes], Array]  # of any x, against the targets of these rows
 
 
 class Predicting(Method):
@@ -43,6 +54,19 @@ class Predicting(Method):
         self._require_fit()
         with collected():
             return dict(zip(self.categorical_, self._schema.read(X).codes.T < 0, strict=True))
+
+    def rows_to_score(self, X: Any, y: Any, sample_weight: Any, exposure: Any) -> RowsToScore:
+        """New rows, read once, for a measure that changes them in many ways: see `importance`."""
+        self._require_exposure_to_score(exposure)
+        x = self._read(X)
+        weights = read_weights(sample_weight, len(x))
+        offset = read_offset(self._loss, exposure, len(x), weights)
+        target = Target(self._known_target(y, len(x)), None, offset)
+
+        def losses(given: Mixed, rows: Codes) -> Array:
+            return row_losses(self._loss, self._predictions(given), target[rows])
+
+        return RowsToScore(self._schema, x, weights, losses)
 
     def _require_exposure_to_score(self, exposure: Any) -> None:
         """Without one, rates would be scored against counts."""
@@ -87,7 +111,7 @@ class Classifier(Predicting):
 
     def _known_target(self, y: Any, n: int) -> Array:
         codes, labels = class_codes(self.classes_, y, n)
-        if codes.min() < 0:
+        if np.any(codes < 0):
             raise ValueError(f"y holds {labels[0]!r}, which is none of the fitted classes")
         return codes
 
