@@ -9,15 +9,11 @@ from string import Template
 from ...util.names import listed
 from .. import handout, wheel
 from ..notebooks import guides, lessons, scripts
+from ..playground import page as playground
 from . import syllabus
 from .lesson import Lesson, headings
 from .prose import code, page_name, prose
 from .syllabus import Entry
-
-try:
-    from ..playground import page as playground
-except ImportError:
-    playground = None
 
 # Where a page finds Python, unless the site has a copy in pyodide/. The tests use this version.
 PUBLIC_PYODIDE = "https://cdn.jsdelivr.net/pyodide/v314.0.8/full/"
@@ -32,7 +28,7 @@ def files() -> dict[str, bytes]:
     entries = syllabus.entries(handout.guide(guides()[0]))
     course = {Lesson(path): entries.get(path.name, Entry()) for path in lessons()}
     topics = [entry.topic for entry in entries.values()]
-    top = f'<section id="playground">{playground.body() if playground else "<h1>P</h1>"}</section>'
+    top = f'<section id="playground">{playground.body()}</section>'
 
     texts = {"index.html": _html(top + _welcome(course, topics)), "playground.html": _html(top)}
     for lesson in course:
@@ -46,7 +42,7 @@ def files() -> dict[str, bytes]:
     texts["assets/package.js"] = _package_script()
 
     found = {name: text.encode() for name, text in texts.items()}
-    return found | (playground.files() if playground else {}) | {wheel.NAME: wheel.wheel()}
+    return found | playground.files() | {wheel.NAME: wheel.wheel()}
 
 
 def _source(name: str) -> str:
