@@ -32,7 +32,7 @@ def answer(name, old, new):
     [
         ("own_embedding", "size=(k, p)", "k, p", "name the shape"),
         ("own_embedding", "return self.C", "self.C", "Is a `return` missing"),
-        ("own_dense", START_OF_W, "rng.normal(0, 0.1, (n_in, n_out))", "suits 100 inputs only"),
+        ("own_dense", START_OF_W, "rng.normal(0, 0.1, (n_in, n_out))", "for 100 inputs only"),
         ("own_dense", "Parameter(np.zeros(n_out))", "np.zeros(n_out)", "b must be a Parameter"),
         ("own_dense", "x @ self.W.value +", "x @ self.W +", "or its .grad in forward, line"),
         ("own_sse", "np.sum(", "sum(", "one number, not an array of shape (1,)"),
@@ -60,7 +60,7 @@ def answer(name, old, new):
         ("varimax_criterion", "axis=1, keep", "axis=0, keep", "gave each column length 1"),
         ("cronbach_alpha", "items.shape[1]", "len(items)", "the number of guests"),
         ("sweep_with_prior", " + penalties[j])", ") + penalties[j]", "inside brackets"),
-        ("joint_deviations", "np.linalg.inv(A)", "A**-1", "These are the slices"),
+        ("joint_deviations", "np.linalg.inv(A)", "A**-1", "are the conditional"),
         ("conformal_interval", "len(scores) + 1))", "len(scores))) + 1", "alpha * n as an index"),
         ("conformal_interval", "ordered[r - 1]", "ordered[r]", "has the index r - 1"),
         ("conformal_interval", "int(alpha * (len(scores) + 1))", "1", "only if r is 1"),
@@ -85,7 +85,7 @@ def test_a_slip_fails_and_is_named(name, old, new, words):
     [
         ("own_embedding", "self.C.grad = np.zeros(self.C.value.shape)", "self.C.grad[:] = 0"),
         ("own_dense", START_OF_W, "rng.standard_normal((n_in, n_out)) * n_in**-0.5"),
-        ("own_network", "layers = tables, layers", "layers = tuple(tables), tuple(layers)"),
+        ("own_network", "self.layers = layers", "self.layers = tuple(layers)"),
         (
             "own_adam",
             "[np.zeros(each.value.shape) for each in parameters]",
