@@ -10,12 +10,13 @@ from ...tables.warning import NoBetterThanConstant, warn
 from ..common.supervised import Sample
 from .predictor import Predictor
 
+HAIR = 0.002  # of a loss. The best of several tries leads by so much from luck alone
+
 
 def compare_with_constant(losses: Array, constant: Array, groups: Codes | None) -> None:
     """Given each held-out row's two losses: warn unless the fit's lead is more than luck."""
     _refuse_divergence(float(losses.mean()), float(constant.mean()))
-    # The ladder took the best of several lengths, so a lead of a hair can pass for a clear one.
-    if constant.any() and not beats(losses + 0.002 * constant.mean(), constant, groups):
+    if constant.any() and not beats(losses + HAIR * constant.mean(), constant, groups):
         warn(
             "the fit is no better than a constant on held-out rows. The columns may say nothing "
             "about y, or there may be too few rows to show what they say",

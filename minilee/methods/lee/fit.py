@@ -7,7 +7,7 @@ import numpy as np
 from ...util.progress import Work
 from ..common.supervised import Sample
 from .checking import Check, Plan
-from .diagnosis import compare_with_constant
+from .diagnosis import HAIR, compare_with_constant
 from .encodings import RARE
 from .ensemble import MEMBERS, train_ensemble
 from .features import Extra, extras_to_try
@@ -54,7 +54,7 @@ def walk(check: Check) -> Plan:
 
 
 def try_extras(check: Check, plan: Plan, extras: list[Extra]) -> Plan:
-    """The plan with the lowest loss: the given one, or one with extra features.
+    """Extra features are kept if they lower the loss by more than a hair.
 
     With them a network learns sooner, and memorises sooner. So each is first tried one rung below
     the chosen length. The one that helps most there is then tried at the chosen length too.
@@ -66,7 +66,8 @@ def try_extras(check: Check, plan: Plan, extras: list[Extra]) -> Plan:
     lengths = check.ladder.lengths
     below = lengths[max(lengths.index(plan.epochs or 0) - 1, 0)]
     shorter = best([Plan(below, extra) for extra in (None, *extras)])
-    return best([plan, shorter, Plan(plan.epochs, shorter.extra)])
+    rival = best([shorter, Plan(plan.epochs, shorter.extra)])
+    return rival if check.tried[rival].mean() < (1 - HAIR) * check.tried[plan].mean() else plan
 
 
 def may_hide_an_interaction(rows: Sample) -> bool:
