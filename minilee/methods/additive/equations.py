@@ -15,7 +15,7 @@ from ...util.parallel import checkpoint
 from .design import Block, DesignMatrix, times
 
 LONG = 128  # a term with more coefficients is swept category by category
-JOINT = 256  # shorter ones are solved together, exactly, in parts of up to so many coefficients
+JOINT = 352  # shorter ones are solved together, exactly, in parts of up to so many coefficients
 MOST_STEPS = 300
 TOLERANCE = 0.01  # a rise in the log posterior that is not worth a further step
 
@@ -89,6 +89,13 @@ class Equations:
                 root = inverse_root(part.counts / dispersion + np.diag(prior[part.at]))
                 self.variances[part.at] = np.sum(root**2, axis=0)
             self.roots.append(root)
+
+    def counts(self) -> Array:
+        """The diagonal of A without the prior: how much the rows say about each coefficient."""
+        counts = np.empty(self.design.q)
+        for part in self.parts:
+            counts[part.at] = part.counts if part.counts.ndim == 1 else part.counts.diagonal()
+        return counts / self.dispersion
 
     def product(self, c: Array) -> Array:
         """A @ c: a lookup, the rows' weights, and a scatter."""

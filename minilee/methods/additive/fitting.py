@@ -55,11 +55,19 @@ class Fit:
     def round(self) -> float:
         """Return about how much the log likelihood rose."""
         gain = self.step()
+        prior = self.prior()
+        variances = self._posterior_variances(TOLERANCE * max(gain, 1))  # rough while far off
+        counts = self.equations.counts()
+        if self.outputs.information_varies:
+            # The step has changed the rows' weights. With the old ones, tau would move in a zigzag.
+            before = counts
+            counts = self._recounted(before)
+            variances = variances + 1 / (counts + prior) - 1 / (before + prior)
         # A coefficient counts as a parameter by the share of its prior variance that the rows took.
-        parameters = 1 - self.prior() * self._posterior_variances()
+        parameters = 1 - prior * variances
         self.parameters = float(parameters.sum())
         gain += self._learn_variances(parameters)
-        self._update_v()
+        self._update_v(counts)
         return gain
 
     def step(self) -> float:
@@ -76,7 +84,7 @@ class Fit:
         slopes *= outputs.weights
         sums = self.design.scatter(lambda rows: slopes[rows, None], 1)
         gradient = sums / dispersion - (prior * self.c)[:, None]
-        roughly = 1e-3 * np.sum(gradient * self.equations.sweep(gradient)) + 1e-5
+        roughly = 5e-3 * np.sum(gradient * self.equations.sweep(gradient)) + 1e-5
         step = self._take(self.equations.solve(gradient, roughly)[:, 0], prior)
         return float(np.sum(gradient[:, 0] * step) / 2)
 
@@ -106,23 +114,27 @@ class Fit:
         share = np.sum(W * link_of_mean) / (np.sum(W * self.outputs.v) + 1e-300)
         return self.c + share * self.v
 
-    def _random_blocks(self) -> list[Block]:
+    def random_blocks(self) -> list[Block]:
         blocks = self.design.blocks
         return [block for block in blocks if block.is_random and self.learned[block.at.start]]
 
-    def _update_v(self) -> None:
+    def _recounted(self, counts: Array) -> Array:
+        """The same counts, but for the random effects with the rows' weights as they now are."""
+        W = self.outputs.weights * self.outputs.all_derivatives()[1]
+        counts = counts.copy()
+        for block in self.random_blocks():
+            counts[block.at] = block.places.counts(W, block.k) / self.equations.dispersion
+        return counts
+
+    def _update_v(self, counts: Array) -> None:
         """An effect's precision is its prior's plus its rows'. A row's v sums over its effects."""
-        equations = self.equations
-        counts = np.empty(self.design.q)
-        for part in self.parts:
-            counts[part.at] = part.counts if part.counts.ndim == 1 else part.counts.diagonal()
-        precisions = counts / equations.dispersion + self.prior()
+        precisions = counts + self.prior()
         self.v = np.zeros(self.design.q)
-        for block in self._random_blocks():
+        for block in self.random_blocks():
             self.v[block.at] = 1 / precisions[block.at]
         if self.outputs.uses_variance:
             self.outputs.v = np.zeros(self.design.n)
-            for block in self._random_blocks():
+            for block in self.random_blocks():
                 self.outputs.v += self.v[block.at].take(block.places.codes)
 
     def _dispersion(self, slopes: Array, information: Array) -> float:
@@ -167,7 +179,7 @@ class Fit:
         self.c = self.c + length * step
         return length * step
 
-    def _posterior_variances(self) -> Array:
+    def _posterior_variances(self, tolerance: float) -> Array:
         """Of each coefficient: the diagonal of the inverse of A.
 
         For random signs u, the mean of u * (M @ u) is the diagonal of M (Hutchinson, 1990). Here M
@@ -181,7 +193,7 @@ class Fit:
         probes = self.signs * np.sqrt(self.learned * equations.prior)[:, None]
         swept = equations.sweep(probes)
         start = swept if self.probed is None else self.probed
-        self.probed = equations.solve(probes, TOLERANCE / self.r, start)
+        self.probed = equations.solve(probes, tolerance / self.r, start)
         missed = np.sum(probes * (self.probed - swept), axis=1) / equations.prior
         return equations.variances + missed
 

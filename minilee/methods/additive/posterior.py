@@ -76,7 +76,7 @@ class Posterior:
       certain that its effects are 0.
     - The blocks in `unshrunk` get a wide prior.
     - The variance of counts may grow as a negative binomial's does.
-    - For classes, each tau is about one standard error higher.
+    - For classes, tau is about one standard error higher.
 
     How far that moves an effect from the one in `reported` counts as a further error.
     """
@@ -155,12 +155,14 @@ def _raise_by_a_standard_error(fit: Fit) -> None:
 
     So their bounds must allow for what is not known about tau. A prior of weight a raises log tau
     by a times its variance. The inverse of that variance is twice the sum of the squared shares
-    that the rows take from the effects' prior variance.
+    that the rows take from the effects' prior variance. Independent errors add as squares, so each
+    of m taus is raised by its standard error over the root of m.
     """
     shares = 1 - fit.v * fit.prior()
-    for b, block in enumerate(fit.design.blocks):
-        if block.is_random:
-            fit.off_zero[b] = max(np.sqrt(2 * np.sum(shares[block.at] ** 2)), 1)
+    random = fit.random_blocks()
+    for block in random:
+        weight = np.sqrt(2 * np.sum(shares[block.at] ** 2) / len(random))
+        fit.off_zero[fit.starts.index(block.at.start)] = max(weight, 1)
 
 
 def _a_few_columns(shared: Array) -> Array:
