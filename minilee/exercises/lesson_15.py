@@ -34,7 +34,7 @@ Exercise(
         "Only the cosine was halved. Halve the whole of 1 + cosine.": (
             partial(_schedule, slip="brackets")
         ),
-        "The rates lack their factor, eta.": lambda done, eta, s: _schedule(done, 1, s),
+        "The rates are not multiplied by eta.": (lambda done, eta, s: _schedule(done, 1, s)),
         "The strength goes on rising. After the first quarter it stays at 2 * s ** 2, so the "
         "limit of 1 is on the whole of 4 * done.": partial(_schedule, slip="no limit"),
         "You took the larger of 1 and 4 * done. Take the smaller, with np.minimum.": (
@@ -43,7 +43,7 @@ Exercise(
         "The strength rises over the whole run. It should be full after a quarter.": (
             partial(_schedule, slip="slow")
         ),
-        "The strength goes with the noise's variance. Square s.": (
+        "The strength is proportional to the variance of the noise. Square s.": (
             lambda done, eta, s: _schedule(done, eta, s**0.5)
         ),
         "The 2 was squared too. Square s alone.": (
@@ -127,17 +127,17 @@ Exercise(
             partial(_walk, slip="never below")
         ),
         "You stop at rung 1. The lowest rung is 0.": partial(_walk, slip="from 1"),
-        "You stop one short of the top. The highest rung is count - 1.": (
+        "You stop one rung below the top. The highest rung is count - 1.": (
             partial(_walk, slip="no top")
         ),
         "You returned its place among the rungs that you tried. Return the rung itself.": (
             partial(_walk, slip="place")
         ),
-        "You take one step at most. Go on for as long as the newest rung is the best.": (
+        "You take one step at most. Continue for as long as the newest rung is the best.": (
             partial(_walk, slip="one step")
         ),
-        "You tried the rung above the start even when a lower one had beaten the start. The long "
-        "runs are the costly ones: go up only from the best so far.": (
+        "You tried the rung above the start even when a lower one had beaten the start. The "
+        "long runs are the slow ones: go up only from the best so far.": (
             partial(_walk, slip="both ways")
         ),
     },
@@ -178,19 +178,19 @@ Exercise(
     _numbers,
     _ramps,
     {
-        "These lines go on for ever. Hold each between 0 and 1.": partial(_ramps, slip="no clip"),
+        "These lines have no limits. Keep each between 0 and 1.": (partial(_ramps, slip="no clip")),
         "A ramp stays at 1 beyond its upper knot.": partial(_ramps, slip="no top"),
         "A ramp stays at 0 below its lower knot.": partial(_ramps, slip="no floor"),
-        "Your ramps fall back to 0 once they are passed. Like order indicators, they stay at 1.": (
+        "Your ramps fall back to 0 after their upper knot. They should stay at 1.": (
             partial(_ramps, slip="falls")
         ),
-        "Divide by the gap between a ramp's two knots, so that it reaches 1 at the second.": (
+        "Divide by the distance between a ramp's two knots, so that it reaches 1 at the second.": (
             partial(_ramps, slip="no width")
         ),
-        "You divided by the upper knot. Divide by the gap between the two.": (
+        "You divided by the upper knot. Divide by the distance between the two.": (
             partial(_ramps, slip="end")
         ),
-        "The knots need not be evenly spaced. Each ramp has its own gap.": (
+        "The knots need not be evenly spaced. Each ramp has its own width.": (
             partial(_ramps, slip="first width")
         ),
         "These are steps. Between its two knots, a ramp rises in a straight line.": (
@@ -203,7 +203,9 @@ Exercise(
         "Every ramp starts at the first knot. Each has a lower knot of its own: knots[:-1].": (
             partial(_ramps, slip="first knot")
         ),
-        "Divide by the gap first, and clip afterwards.": partial(_ramps, slip="clip first"),
+        "Divide by the distance between the knots first, and clip afterwards.": (
+            partial(_ramps, slip="clip first")
+        ),
         "You have a row for each ramp. Return a row for each number, and a column for each ramp.": (
             lambda x, knots: _ramps(x, knots).T
         ),
@@ -249,8 +251,8 @@ Exercise(
         "The disagreement divides by M, and not by M - 1.": partial(_errors, slip="divisor"),
         "Your disagreement is around the mean of all the predictions. Take each row's own mean, "
         "over the members: axis=0.": partial(_errors, slip="all"),
-        "Your disagreement is each member's spread over the rows. It should be each row's spread "
-        "over the members: axis=0.": partial(_errors, slip="axis"),
+        "Your disagreement is each member's variance over the rows. It should be each row's "
+        "variance over the members: axis=0.": (partial(_errors, slip="axis")),
         "You took one mean of all the predictions. The ensemble has one for each row: axis=0.": (
             partial(_errors, slip="no axis")
         ),

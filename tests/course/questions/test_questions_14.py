@@ -33,10 +33,10 @@ def test_2_coverage_over_every_rank_of_the_new_row(n):
     assert 1 - 2 * alpha <= np.mean(inside) < 1 - 2 * alpha + 2 / (n + 1)
 
 
-def test_3_a_dear_agent_can_have_cheap_stays_and_few_inside_its_bounds():
+def test_3_an_expensive_agent_can_have_cheap_stays_and_few_inside_its_bounds():
     rng = np.random.default_rng(0)
-    agent = rng.integers(0, 10, 4000)
-    summer = rng.random(4000) < np.where(agent == 7, 0.1, 0.6)
+    agent = rng.integers(0, 10, 12_000)
+    summer = rng.random(12_000) < np.where(agent == 7, 0.1, 0.6)
     y = rng.gamma(25, 4 * np.where(agent == 7, 1.22, 1) * np.where(summer, 2, 1))
     model = AdditiveRegressor("gamma", categorical=[0, 1]).fit(np.c_[agent, summer], y)
     worth = model.effects(0)

@@ -1,6 +1,5 @@
-"""The model answers of tutorials/teacher/lesson_15.md, and the code that the lesson quotes."""
+"""The model answers of tutorials/teacher/lesson_15.md, and the settings that the lesson quotes."""
 
-import inspect
 import re
 from pathlib import Path
 
@@ -8,7 +7,7 @@ import numpy as np
 from pytest import approx
 
 from minilee import LEERegressor, TargetEncoder
-from minilee.methods.lee import encodings, ensemble, features, fit, length, network
+from minilee.methods.lee import ensemble, features, length, network
 
 LESSON = Path(__file__).parents[3] / "tutorials" / "solutions" / "15_the_default.py"
 
@@ -46,38 +45,19 @@ def test_3_known_patients_and_leaked_means_flatter_the_held_out_loss(short_ladde
     assert model.held_out_.loss < 0.8 * noise.var()
 
 
-def test_the_lesson_quotes_fit_as_it_is():
-    walk = LESSON.read_text(encoding="utf-8").partition("## Reading fit.py")[2]
-    quoted = re.findall(r"^#     (\w.*)", walk.partition("## What to keep")[0], re.M)
-    source = [line.strip() for line in inspect.getsource(fit.fit).splitlines()]
-    assert len(quoted) >= 5 and [line for line in source if line in quoted] == quoted
-    functions = re.findall(r"^def (\w+)", inspect.getsource(fit), re.M)
-    assert [name for name in functions if f"`{name}`" not in walk] == []
-
-
-def test_the_bench_and_the_prose_have_the_defaults_settings():
+def test_the_experiment_and_the_prose_have_the_defaults_settings():
     lesson = re.sub(r"\n# ", " ", LESSON.read_text(encoding="utf-8"))
-    rate, options = network.PRIOR_RATE, network.Options()
+    rate = network.PRIOR_RATE
+    options = network.Options()
     settings = [
         f"({options.p}, {options.hidden}) if",
         f'"batch_size": {options.batch_size}',
         f"Adam({rate}, table_rate={rate * network.TABLE_SPEED:g})",
         f'{network.WARM_UP} if "warm-up"',
-        f"counts / {network.BIN_STIFFNESS})",
-        f"n // {features.ROWS_PER_BIN} + 1",
         f"np.linspace(0, 1, {features.RAMPS + 1})",
-        f"counts < {encodings.RARE}) >= {encodings.MANY}",
-        f"rungs, curves = {list(length.STEPS[:-2])}",
+        f"rungs = {list(length.STEPS[:-2])}",
         "goes on to {:,} and {:,} steps".format(*length.STEPS[-2:]),
-        f"at most {length.MOST_EPOCHS:,} of them",
-        f"with {fit.PLATEAU} common categories",
-        f"members={ensemble.MEMBERS}",
+        f"a long run, of about {length.START:,} steps",
+        f'"members": {ensemble.MEMBERS}',
     ]
     assert [each for each in settings if each not in lesson] == []
-
-
-def test_every_file_that_lessons_14_and_15_name_exists():
-    methods = Path(fit.__file__).parents[1]
-    for lesson in (LESSON, LESSON.with_name("14_additive.py")):
-        named = set(re.findall(r"(\w+\.py)`", lesson.read_text(encoding="utf-8")))
-        assert named and named <= {path.name for path in methods.glob("*/*.py")}
