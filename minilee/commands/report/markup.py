@@ -22,8 +22,8 @@ def join(*parts: str) -> Markup:
 def tag(element: str, *parts: str, **attributes: str) -> Markup:
     """An element. `class_` stands for class.
 
-    >>> tag("p", "1 < 2 ", tag("b", "&"), class_="note")
-    '<p class="note">1 &lt; 2 <b>&amp;</b></p>'
+    >>> tag("span", "1 < 2 ", tag("b", "&"), class_="note")
+    '<span class="note">1 &lt; 2 <b>&amp;</b></span>'
     """
     pairs = "".join(f' {a.rstrip("_")}="{html.escape(b)}"' for a, b in attributes.items())
     end = "" if element == "meta" else f"</{element}>"
