@@ -1,6 +1,6 @@
 """Which corner of the square wins where, and where boosted trees beat all four.
 
-    python benchmarks/map.py [--redraw] [--seeds 5] [--rows 3 10 30 100 300] [--out docs]
+    python benchmarks/map.py [--redraw] [--seeds 8] [--rows 3 10 30 100 300] [--out docs]
 
 It fits every method, stores each test error in map.json, and draws map.png and square.png from
 that file, all in the folder --out. With --redraw it fits nothing but the four models of square.png.
@@ -69,7 +69,7 @@ def table(kind, share, rows, seed):
         return X, y, smooth_mean(ALL_PAIRS, k=K, interaction=share)
     rng = np.random.default_rng([seed, 1])
     pairs = rng.normal(size=(K, K))
-    pairs -= pairs.mean(axis=0)  # no row or column effect is left, so the floor of sums holds
+    pairs -= pairs.mean(axis=0)  # no row or column effect is left, so the floor for a sum holds
     pairs -= pairs.mean(axis=1, keepdims=True)
     sums = smooth_mean(ALL_PAIRS, k=K, interaction=0).reshape(K, K)
     means = np.sqrt(1 - share) * sums + np.sqrt(2 * share) * pairs / pairs.std()
@@ -143,14 +143,15 @@ def winners(errors):
     best = min((errors[name] for name in COLOURS), key=np.mean)
 
     def loses(own):
-        is_large = np.mean(own) > (1 + SMALLEST_GAP) * np.mean(best)
+        # Rounded as they are shown, so that equal figures are judged alike.
+        is_large = round(np.mean(own), 2) > (1 + SMALLEST_GAP) * round(np.mean(best), 2)
         return is_large and stats.ttest_rel(own, best).pvalue < LEVEL
 
     return [name for name in COLOURS if not loses(errors[name])]
 
 
 def print_table(cells):
-    print_header("Interaction", "Rows a category", "Floor of sums", *COLOURS, CONTROL)
+    print_header("Interaction", "Rows a category", "Floor for a sum", *COLOURS, CONTROL)
     for cell in cells:
         best = winners(cell["errors"])
         figures = [
@@ -220,7 +221,7 @@ def draw_map(cells, path):
     names = []
     for kind, share in INTERACTIONS:
         name = f"{share:.0%}, {kind}" if share else "none"
-        names.append(f"{name}\nfloor of sums {smooth_floors(share).best_sum:.2f}")
+        names.append(f"{name}\nfloor for a sum {smooth_floors(share).best_sum:.2f}")
     ax.axhline([kind for kind, _ in INTERACTIONS].index("rough") - 0.06, color="0.3", lw=0.8)
     ax.set_xticks(np.arange(len(sizes)) + 0.45, sizes)
     ax.set_yticks(np.arange(len(names)) + 0.44, names)
@@ -244,7 +245,7 @@ def draw_corners(path, share=0.8, rows=10, seed=0):
     floors = smooth_floors(share)
     image = axes["truth"].imshow(means.reshape(K, K).T, **look, **frame)
     axes["truth"].set_title(
-        f"The truth\nnoise {floors.noise:.2f}, floor of sums {floors.best_sum:.2f}", size=11
+        f"The truth\nnoise {floors.noise:.2f}, floor for a sum {floors.best_sum:.2f}", size=11
     )
     axes["rows"].scatter(*X.T, c=y, s=9, marker="s", linewidths=0, **look)
     axes["rows"].set(xlim=(0.5, K + 0.5), ylim=(0.5, K + 0.5), aspect="equal")
@@ -266,7 +267,7 @@ def draw_corners(path, share=0.8, rows=10, seed=0):
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("--redraw", action="store_true", help="read the errors from map.json")
-    parser.add_argument("--seeds", type=int, default=5)
+    parser.add_argument("--seeds", type=int, default=8)
     parser.add_argument("--rows", type=int, nargs="+", default=[3, 10, 30, 100, 300])
     parser.add_argument("--out", type=Path, default=Path(__file__).parents[1] / "docs")
     given = parser.parse_args()

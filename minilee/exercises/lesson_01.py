@@ -40,8 +40,8 @@ Exercise(
         "Your codes start at 1. They are row numbers of C, and NumPy counts rows from 0.": (
             lambda vocabulary, labels: _encode(vocabulary, labels) + 1
         ),
-        "You built a new vocabulary from these labels. New rows must be numbered by the "
-        "training vocabulary, or they will read other categories' rows.": (
+        "You built a new vocabulary from these labels. Use the vocabulary that you are given. "
+        "Otherwise a new row may get the code, and so the numbers, of another category.": (
             lambda vocabulary, labels: _encode(sorted(set(labels)), labels)
         ),
     },
@@ -69,10 +69,10 @@ Exercise(
         "You treated the codes as starting at 1. Code 0 belongs in column 0.": (
             lambda codes, k: _indicators(codes - 1, k)
         ),
-        "You sized G by the codes at hand. It has k columns, even if some category is absent.": (
-            lambda codes, k: _indicators(codes, codes.max() + 1)
-        ),
-        "G[:, codes] picks whole columns. Pair each row with its own code.": (
+        "Your G has too few columns. It needs k columns, even if some categories do not occur "
+        "in these codes.": (lambda codes, k: _indicators(codes, codes.max() + 1)),
+        "G[:, codes] selects whole columns, so every row got several ones. Row i needs a "
+        "single 1, in the column codes[i].": (
             lambda codes, k: np.tile(np.isin(np.arange(k), codes), (len(codes), 1))
         ),
         "This is G transposed. G has one row for each observation.": (
@@ -98,7 +98,9 @@ Exercise(
         "You treated the codes as starting at 1, so code 0 became -1: the last row.": (
             lambda C, codes: C[codes - 1]
         ),
-        "You picked columns of C. A category is a row.": lambda C, codes: C[:, codes],
+        "You selected columns of C. Each category has a row of C, so select rows.": lambda C, codes: (
+            C[:, codes]
+        ),
     },
 )
 
@@ -125,7 +127,7 @@ Exercise(
         "NumPy reads -1 as the last row, so the unseen label took another category's numbers.": (
             lambda C, codes, default: C[codes]
         ),
-        "The unseen label got zeros, as it would from G. Give it `default`.": (
+        "The unseen label got a row of zeros. It should get the row `default`.": (
             lambda C, codes, default: _with_default(C, codes, 0 * default)
         ),
         "Code 0 got the default too. It is a real category: only -1 is unseen.": (

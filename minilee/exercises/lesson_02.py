@@ -1,4 +1,4 @@
-"""Lesson 2: category means, smoothing, folds."""
+"""Lesson 2: category means, shrinkage, cross-fitting."""
 
 from functools import partial
 
@@ -34,9 +34,8 @@ Exercise(
         "These are the sums, G.T @ y. Divide each by its category's count.": (
             lambda codes, y, k: np.bincount(codes, y)
         ),
-        "You divided by n. Each category has its own count.": (
-            lambda codes, y, k: np.bincount(codes, y) / len(y)
-        ),
+        "You divided by n, the number of all rows. Divide each category's sum by its own "
+        "number of rows.": (lambda codes, y, k: np.bincount(codes, y) / len(y)),
         "This is x, with a number for each row. Return c, with one for each category.": (
             lambda codes, y, k: _means(codes, y, k)[codes]
         ),
@@ -55,7 +54,8 @@ Exercise(
     _with_weights,
     lambda codes, y, k, weight: _shrunk(codes, y, k, weight, y.mean()),
     {
-        "You shrank towards 0. The imaginary rows sit at the mean of y.": (
+        "You shrank towards 0. The target of the imaginary rows is the mean of y, so add "
+        "weight * y.mean() to each sum.": (
             lambda codes, y, k, weight: _shrunk(codes, y, k, weight, 0)
         ),
         "You shrank towards the mean of the category means. Use the mean of all rows.": (
@@ -63,9 +63,11 @@ Exercise(
                 codes, y, k, weight, _means(codes, y, codes.max() + 1).mean()
             )
         ),
-        "You divided by the count of a category with no rows. The first form of the formula "
-        "never does.": lambda codes, y, k, weight: np.where(
-            np.bincount(codes, minlength=k), _shrunk(codes, y, k, weight, y.mean()), np.nan
+        "You divided by 0, the count of a category with no rows. Use the first form of the "
+        "formula, which divides only by the count plus the weight.": lambda codes, y, k, weight: (
+            np.where(
+                np.bincount(codes, minlength=k), _shrunk(codes, y, k, weight, y.mean()), np.nan
+            )
         ),
         "A category with no rows is missing from the end. Return k values: np.bincount takes "
         "`minlength`.": (
@@ -90,13 +92,13 @@ def _folded(rng: np.random.Generator) -> list[Case]:
 
 
 def _out_of_fold(
-    codes: Codes, y: Array, k: int, folds: Codes, weight: float, slip: str = ""
+    codes: Codes, y: Array, k: int, folds: Codes, weight: float, mistake: str = ""
 ) -> Array:
     x = np.empty(len(y))
     for fold in np.unique(folds):
         inside = folds == fold
-        seen = inside if slip == "own fold" else ~inside
-        centre = y.mean() if slip == "overall mean" else y[seen].mean()
+        seen = inside if mistake == "own fold" else ~inside
+        centre = y.mean() if mistake == "overall mean" else y[seen].mean()
         x[inside] = _shrunk(codes[seen], y[seen], k, weight, centre)[codes[inside]]
     return x
 
@@ -107,18 +109,21 @@ Exercise(
     _folded,
     _out_of_fold,
     {
-        "A row sees its own target: you took the means over all rows. Leave the row's fold out.": (
+        "You took the means over all the rows, so each row's number contains its own target. "
+        "Leave out the row's fold.": (
             lambda codes, y, k, folds, weight: _shrunk(codes, y, k, weight, y.mean())[codes]
         ),
-        "A row sees its own target: you took the means inside its fold. Use the other folds.": (
-            partial(_out_of_fold, slip="own fold")
+        "You took the means inside the row's own fold, so each row's number contains its own "
+        "target. Use the rows of the other folds.": (partial(_out_of_fold, mistake="own fold")),
+        "This is almost right. But your overall mean is that of all the rows, so it still "
+        "contains the row's own target. Compute it from the other folds too.": (
+            partial(_out_of_fold, mistake="overall mean")
         ),
-        "Nearly. The overall mean still holds the row's own target: take it, too, from the "
-        "other folds.": (partial(_out_of_fold, slip="overall mean")),
         "Your result was cut to whole numbers. np.zeros_like(codes) makes an array of integers.": (
             lambda *arguments: _out_of_fold(*arguments).astype(int)
         ),
-        "The last fold was never encoded: range(folds.max()) stops one short.": (
+        "The last fold was not encoded. range(folds.max()) ends before the last fold: use "
+        "range(folds.max() + 1).": (
             lambda *arguments: _out_of_fold(*arguments) * (arguments[3] < arguments[3].max())
         ),
         "You left out one row at a time. Leave out its whole fold.": (

@@ -20,13 +20,13 @@ def _tables(rng: np.random.Generator) -> list[Case]:
     ]
 
 
-def _sweep(codes: Codes, y: Array, effects: list[Array], slip: str = "") -> tuple[Array, ...]:
+def _sweep(codes: Codes, y: Array, effects: list[Array], mistake: str = "") -> tuple[Array, ...]:
     new = list(effects)
     for j, column in enumerate(codes.T):
-        used = effects if slip == "stale" else new
-        others = [i for i in range(len(new)) if i != j or slip == "own effect"]
-        residual = y if slip == "y" else y - sum(used[i][codes[:, i]] for i in others)
-        new[j] = np.bincount(column, residual) / (1 if slip == "sums" else np.bincount(column))
+        used = effects if mistake == "stale" else new
+        others = [i for i in range(len(new)) if i != j or mistake == "own effect"]
+        residual = y if mistake == "y" else y - sum(used[i][codes[:, i]] for i in others)
+        new[j] = np.bincount(column, residual) / (1 if mistake == "sums" else np.bincount(column))
     return tuple(new)
 
 
@@ -37,13 +37,15 @@ Exercise(
     _sweep,
     {
         "You averaged y, which is target encoding. Average the partial residual: y minus the "
-        "other columns' effects.": partial(_sweep, slip="y"),
-        "You subtracted the column's own effect too. The partial residual takes away only the "
-        "others.": partial(_sweep, slip="own effect"),
-        "Every column saw the old effects. Use each new effect at once, or two columns will both "
-        "claim what they share.": partial(_sweep, slip="stale"),
+        "other columns' effects.": partial(_sweep, mistake="y"),
+        "You also subtracted the column's own effects. For the partial residual, subtract "
+        "only the effects of the other columns.": partial(_sweep, mistake="own effect"),
+        "Every column was updated from the old effects. Use each column's new effects as soon "
+        "as you have them. Otherwise two related columns both explain the same part of y.": partial(
+            _sweep, mistake="stale"
+        ),
         "These are sums of the partial residual. Divide by the counts.": (
-            partial(_sweep, slip="sums")
+            partial(_sweep, mistake="sums")
         ),
     },
 )
@@ -66,14 +68,12 @@ Exercise(
         "Your first column is all ones. Column h asks whether the rank is strictly above h.": (
             lambda ranks, k: np.tri(k, k - 1)[ranks]
         ),
-        "You kept a column of ones. That is the intercept: k levels have k - 1 steps.": (
-            lambda ranks, k: np.tri(k)[ranks]
-        ),
-        "These are ordinary indicators. A row has a 1 for every step that it has climbed, not "
-        "only for the last.": lambda ranks, k: np.eye(k)[ranks, 1:],
-        "Your ones and zeros are swapped. The lowest level has climbed no step.": (
-            lambda ranks, k: 1 - np.tri(k, k - 1, -1)[ranks]
-        ),
+        "You included a column of ones. That is the intercept, which is not part of this "
+        "matrix: k levels have only k - 1 steps.": (lambda ranks, k: np.tri(k)[ranks]),
+        "These are ordinary indicators. A row needs a 1 for every step below its level, and "
+        "not only for the last of them.": lambda ranks, k: np.eye(k)[ranks, 1:],
+        "Your ones and zeros are exchanged. The lowest level includes no step, so its row is "
+        "all zeros.": (lambda ranks, k: 1 - np.tri(k, k - 1, -1)[ranks]),
     },
 )
 
@@ -118,14 +118,13 @@ Exercise(
         "You pooled without the counts. A pool's value is the mean of its rows, so a level with "
         "more rows weighs more.": lambda means, counts: monotone_fit(means, np.ones_like(counts)),
         "You took the midpoint of two pools. Weight each by its number of rows.": _midpoints,
-        "A new pool can fall below the one before it. After each merge, look back again.": (
-            _never_looking_back
-        ),
-        "Sorting hands one level's mean to another. The levels keep their places.": (
+        "After a merge, the new pool's value can be below that of the pool before it. So "
+        "compare these two again after each merge.": (_never_looking_back),
+        "You sorted the means, which gives one level's mean to another level. Keep the levels "
+        "in their places, and merge those that are in the wrong order.": (
             lambda means, counts: np.sort(means)
         ),
-        "You only raised the lower value. Least squares moves both, to their weighted mean.": (
-            lambda means, counts: np.maximum.accumulate(means)
-        ),
+        "You only raised the lower value. Least squares moves both values, to their mean "
+        "weighted by the counts.": (lambda means, counts: np.maximum.accumulate(means)),
     },
 )

@@ -36,10 +36,11 @@ Exercise(
         "weight each category by its count.": (
             lambda C, w, counts: _standardised(C @ w, np.ones(len(C)))
         ),
-        "The mean is weighted by the counts, but the variance must be too.": _spread_without_counts,
-        "You used a raw column of C. The prediction depends on C only through C @ w.": (
-            lambda C, w, counts: _standardised(C[:, 0], counts)
+        "Your mean uses the counts as weights, but your variance does not. Use them in both.": (
+            _spread_without_counts
         ),
+        "You used one column of C. The prediction depends on C only through the effects, C @ "
+        "w, so start from those.": (lambda C, w, counts: _standardised(C[:, 0], counts)),
         "These are the effects. Now give them mean 0 and variance 1.": lambda C, w, counts: C @ w,
         "These are centred. Now divide by their standard deviation over the rows.": (
             lambda C, w, counts: C @ w - np.average(C @ w, weights=counts)
@@ -73,21 +74,19 @@ Exercise(
     _changes,
     lambda W, b, A, shift: _with_weights(np.linalg.solve(A, W), b, shift),
     {
-        "You applied A to W again. To undo A, W needs its inverse.": (
+        "You multiplied W by A. To undo the change, multiply W by the inverse of A.": (
             lambda W, b, A, shift: _with_weights(A @ W, b, shift)
         ),
-        "The transpose of A is its inverse only if A is a rotation or a reflection.": (
+        "You used the transpose of A. That equals the inverse only for a rotation or a "
+        "reflection. Use np.linalg.solve(A, W).": (
             lambda W, b, A, shift: _with_weights(A.T @ W, b, shift)
         ),
-        "W is right, but the shift still reaches the output. The bias must take it off.": (
-            lambda W, b, A, shift: (np.linalg.solve(A, W), b)
-        ),
-        "The shift passes through the new weights, not the old ones.": (
-            lambda W, b, A, shift: (np.linalg.solve(A, W), b - shift @ W)
-        ),
-        "You added the shift's contribution to the bias. It is already in the output: subtract.": (
-            lambda W, b, A, shift: _with_weights(np.linalg.solve(A, W), b, -shift)
-        ),
+        "Your new W is right, but the shift still changes the output, by shift @ new_W. The "
+        "new bias must cancel this.": (lambda W, b, A, shift: (np.linalg.solve(A, W), b)),
+        "You multiplied the shift by the old W. In the new network the shift is multiplied by "
+        "the new W.": (lambda W, b, A, shift: (np.linalg.solve(A, W), b - shift @ W)),
+        "You added shift @ new_W to the bias. The output already contains this term, so "
+        "subtract it.": (lambda W, b, A, shift: _with_weights(np.linalg.solve(A, W), b, -shift)),
     },
 )
 
@@ -118,11 +117,14 @@ Exercise(
     _two_fits,
     lambda C_a, W_a, C_b, W_b: _gap(_distances(C_a @ W_a), _distances(C_b @ W_b)),
     {
-        "You compared raw C. Two tables can differ in every entry and give the same fit.": (
+        "You compared the entries of the two tables C. They can differ in every entry and "
+        "still give the same predictions. Compare the distances between the rows of C @ W.": (
             lambda C_a, W_a, C_b, W_b: _gap(C_a, C_b)
         ),
-        "You compared distances in raw C, which a stretch changes. Pass the rows through W "
-        "first.": lambda C_a, W_a, C_b, W_b: _gap(_distances(C_a), _distances(C_b)),
+        "You compared the distances between the rows of C, which a change of basis can "
+        "stretch. Multiply C by W first.": lambda C_a, W_a, C_b, W_b: _gap(
+            _distances(C_a), _distances(C_b)
+        ),
         "You compared the entries of C @ W, which a shift changes. Compare the distances "
         "between its rows.": lambda C_a, W_a, C_b, W_b: _gap(C_a @ W_a, C_b @ W_b),
         "These are squared distances. Take the square root before you compare.": (

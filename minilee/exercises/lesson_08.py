@@ -34,16 +34,15 @@ Exercise(
         "You forgot C, which makes 4,097 for the paper's network. Its entries are learned too.": (
             lambda ks, p, t: _lee(ks, p, t) - sum(ks) * p
         ),
-        "You are one short: the output has a bias.": lambda ks, p, t: _lee(ks, p, t) - 1,
-        "You are t short: each hidden unit has a bias, and a weight into the output.": (
-            lambda ks, p, t: _lee(ks, p, t) - t
+        "Your count is too low by 1. The output unit also has a bias.": lambda ks, p, t: (
+            _lee(ks, p, t) - 1
         ),
-        "You are t + 1 short. You left out either all the biases or the output layer.": (
-            lambda ks, p, t: _lee(ks, p, t) - t - 1
-        ),
-        "The hidden layer reads m * p numbers, not p: the lookups stand side by side.": (
-            lambda ks, p, t: _lee([sum(ks)], p, t)
-        ),
+        "Your count is too low by t. Each hidden unit has a bias, and also a weight to the "
+        "output.": (lambda ks, p, t: _lee(ks, p, t) - t),
+        "Your count is too low by t + 1. You left out either all the biases, or the output "
+        "layer with its t weights and its bias.": (lambda ks, p, t: _lee(ks, p, t) - t - 1),
+        "You gave the hidden layer p inputs. It has m * p inputs, because the lookups of the "
+        "m variables stand side by side.": (lambda ks, p, t: _lee([sum(ks)], p, t)),
     },
 )
 
@@ -58,15 +57,16 @@ Exercise(
     lambda rng: [{"ks": case["ks"], "t": case["t"]} for case in _sizes(rng)],
     _one_hot,
     {
-        "You dropped one dummy from each variable. Equation (4) keeps all k of them.": (
+        "You dropped one indicator from each variable. Equation (4) keeps all k of them.": (
             lambda ks, t: _one_hot([k - 1 for k in ks], t)
         ),
-        "You are t + 1 short. You left out either the output layer, with its t weights and its "
-        "bias, or all the biases.": lambda ks, t: _one_hot(ks, t) - t - 1,
-        "You are one short: the output has a bias.": lambda ks, t: _one_hot(ks, t) - 1,
-        "You are t short: each hidden unit has a bias, and a weight into the output.": (
-            lambda ks, t: _one_hot(ks, t) - t
+        "Your count is too low by t + 1. You left out either all the biases, or the output "
+        "layer with its t weights and its bias.": lambda ks, t: _one_hot(ks, t) - t - 1,
+        "Your count is too low by 1. The output unit also has a bias.": lambda ks, t: (
+            _one_hot(ks, t) - 1
         ),
+        "Your count is too low by t. Each hidden unit has a bias, and also a weight to the "
+        "output.": (lambda ks, t: _one_hot(ks, t) - t),
     },
 )
 
@@ -92,7 +92,8 @@ Exercise(
     _networks,
     _twin,
     {
-        "Every table met the first p rows of W. Variable j has its own block, from row j * p.": (
+        "You multiplied every table by the first p rows of W. Variable j has its own block, "
+        "which starts at row j * p.": (
             lambda tables, W: tuple(C @ W[: C.shape[1]] for C in tables)
         ),
         "You stacked the blocks in one array. Return a list, with a block for each variable.": (
@@ -101,7 +102,8 @@ Exercise(
         "Your blocks of W overlap. Block j starts at row j * p, not at row j.": (
             lambda tables, W: tuple(C @ W[j : j + C.shape[1]] for j, C in enumerate(tables))
         ),
-        "You dealt out the rows of W in turn. Each variable's p rows are next to one another.": (
+        "You gave variable j every m-th row of W. Its p rows are next to each other, and "
+        "start at row j * p.": (
             lambda tables, W: tuple(C @ W[j :: len(tables)] for j, C in enumerate(tables))
         ),
     },
@@ -138,12 +140,11 @@ Exercise(
     _blocks,
     _factors,
     {
-        "The singular values are missing. One of the two factors must carry them.": (
+        "The singular values are missing. Multiply one of the two factors by them.": (
             lambda B, p: _factors(B, p, power=0)
         ),
-        "Both factors carry the singular values, so the product has their squares.": (
-            lambda B, p: _factors(B, p, power=2)
-        ),
+        "You multiplied both factors by the singular values, so the product has their "
+        "squares. Multiply only one factor.": (lambda B, p: _factors(B, p, power=2)),
         "np.linalg.svd returns V already transposed: take its first p rows.": _transposed_again,
         "You kept every singular value. C has only p columns.": (
             lambda B, p: _factors(B, min(B.shape))

@@ -24,12 +24,11 @@ Exercise(
     _tables,
     _additive,
     {
-        "The overall mean is in there twice: once in the row's mean and once in the column's.": (
-            lambda M: _additive(M) + M.mean()
-        ),
+        "You counted the overall mean twice: it is a part of the row's mean, and also of the "
+        "column's mean. Subtract it once.": (lambda M: _additive(M) + M.mean()),
         "You added the overall mean to the row's and the column's means. An effect is such a "
         "mean minus the overall mean.": lambda M: _additive(M) + 2 * M.mean(),
-        "This is what the additive fit leaves over, the interaction. Return the fit itself.": (
+        "This is M minus the fit, which is the interaction. Return the fit itself.": (
             lambda M: M - _additive(M)
         ),
         "The row means and the column means lie along the same axis, so you got a vector. The "
@@ -67,9 +66,8 @@ Exercise(
     {
         "You took sd as the variance. It is a standard deviation, and squared errors need its "
         "square: 1.5 gives 2.25.": lambda means, sd: _floors(means, sd**0.5),
-        "The noise is missing from the first two floors. Every model pays it.": (
-            lambda means, sd: (*_floors(means, 0)[:2], sd**2)
-        ),
+        "The noise is missing from the first two floors. The variance of the noise is a part "
+        "of every model's error.": (lambda means, sd: (*_floors(means, 0)[:2], sd**2)),
         "Your second number is the variance that the additive model explains. Its floor is what "
         "remains.": lambda means, sd: (means.var() + sd**2, _explained(means), sd**2),
         "The floors are right, but the order is: constant, additive, best of all.": (
@@ -99,13 +97,15 @@ Exercise(
     _curves,
     lambda validation, test: test[np.argmin(validation)],
     {
-        "You stopped on the test error. The smallest of many noisy scores flatters the model, "
-        "and the test rows have then helped to train it.": lambda validation, test: min(test),
-        "This is the validation error, which was used to choose and so is flattered too. Report "
-        "the test error at that epoch.": lambda validation, test: min(validation),
-        "This is the last epoch. Early stopping goes back to the best one.": (
-            lambda validation, test: test[-1]
+        "You chose the epoch with the lowest test error. The lowest of many noisy errors is "
+        "too optimistic, and the test rows have then helped to choose the model. Let the "
+        "validation error choose.": lambda validation, test: min(test),
+        "This is the validation error. It was used to choose the epoch, so it is too "
+        "optimistic. Report the test error at that epoch.": lambda validation, test: min(
+            validation
         ),
+        "This is the error at the last epoch. Early stopping returns to the epoch with the "
+        "lowest validation error.": (lambda validation, test: test[-1]),
     },
 )
 
@@ -128,13 +128,16 @@ Exercise(
     _runs,
     _gap,
     {
-        "You treated the two lists as independent. Runs with one seed share their table: "
-        "subtract first, then measure the spread.": lambda a, b: (
+        "You treated the two lists as independent. But a[i] and b[i] come from the same "
+        "table. Subtract them first, and then take the standard deviation of the differences.": lambda a, b: (
             np.mean(a - b),
             np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / len(a)),
         ),
-        "This is the spread of one difference. That of their mean is smaller, by the square root "
-        "of the number of seeds.": lambda a, b: (np.mean(a - b), np.std(a - b, ddof=1)),
+        "This is the standard deviation of a single difference. For the standard error of "
+        "their mean, divide it by the square root of the number of seeds.": lambda a, b: (
+            np.mean(a - b),
+            np.std(a - b, ddof=1),
+        ),
         "The seeds are a sample, so the standard deviation needs ddof=1.": (
             lambda a, b: _gap(a, b, ddof=0)
         ),

@@ -1,4 +1,4 @@
-"""Lesson 10: a posterior, the prior's price, and the noisy lookup in both directions."""
+"""Lesson 10: a posterior, the KL penalty, and the noisy lookup in both directions."""
 
 import numpy as np
 
@@ -30,10 +30,10 @@ Exercise(
         "You used s where the formulas have its square, the variance of the noise.": (
             lambda sums, counts, s: _posterior(sums, counts, s**0.5)
         ),
-        "The root was taken of s ** 2 alone. sigma is the root of the whole fraction.": (
-            lambda sums, counts, s: (sums / (counts + s**2), s / (counts + s**2))
-        ),
-        "These means are not smoothed. The prior counts as s ** 2 rows more, with a sum of 0.": (
+        "You took the square root of the numerator only. sigma is the square root of the "
+        "whole fraction.": (lambda sums, counts, s: (sums / (counts + s**2), s / (counts + s**2))),
+        "These are the plain means, with no shrinkage. The prior acts like s ** 2 more rows "
+        "whose sum is 0, so add s ** 2 to the counts.": (
             lambda sums, counts, s: (sums / counts, s / np.sqrt(counts + s**2))
         ),
     },
@@ -58,21 +58,20 @@ Exercise(
     _batches,
     lambda kl, counts, codes: np.sum(kl[codes] / counts[codes]),
     {
-        "You counted the prior once per row. It would then grow as fast as the evidence, and no "
-        "number of rows could outweigh it. Each row pays one share in n_h.": (
-            lambda kl, counts, codes: np.sum(kl[codes])
-        ),
-        "Each category in the batch paid in full, and would pay again in the next batch. Divide "
-        "by its count in the whole training set.": (
-            lambda kl, counts, codes: np.sum(kl[np.unique(codes)])
-        ),
-        "A category paid one share, however many of its rows are in the batch. Each row pays.": (
+        "You added a category's whole KL for each of its rows. The penalty would then grow as "
+        "fast as the data, and more rows would never reduce the shrinkage. Divide each KL by "
+        "its category's count.": (lambda kl, counts, codes: np.sum(kl[codes])),
+        "You added the whole KL of each category in the batch, so the next batch would add it "
+        "again. Each row adds its category's KL divided by the count in the whole training "
+        "set.": (lambda kl, counts, codes: np.sum(kl[np.unique(codes)])),
+        "You added one share for each category in the batch. Add one share for each row, so a "
+        "category with two rows in the batch adds two shares.": (
             lambda kl, counts, codes: np.sum((kl / counts)[np.unique(codes)])
         ),
         "You summed over the categories. Sum over the rows of the batch.": (
             lambda kl, counts, codes: np.sum(kl / counts)
         ),
-        "This is the mean over the batch. Like the squared errors, the shares are added.": (
+        "This is the mean over the batch. Return the sum, as we do for the squared errors.": (
             lambda kl, counts, codes: np.mean(kl[codes] / counts[codes])
         ),
     },
@@ -100,37 +99,45 @@ Exercise(
     _passes,
     _backward,
     {
-        "These are the data's pulls alone. The penalty depends on mu and rho too: add its path.": (
+        "These gradients include only the path through x. The penalty also depends on mu and "
+        "rho, so add its derivatives.": (
             lambda mu, sigma, noise, d_x, share: _backward(mu, sigma, noise, d_x, 0 * share)
         ),
-        "These are the prior's pulls alone. mu and rho also move x: add the path through d_x.": (
+        "These gradients include only the penalty. mu and rho also change x, so add the path "
+        "through d_x.": (
             lambda mu, sigma, noise, d_x, share: _backward(mu, sigma, noise, 0 * d_x, share)
         ),
-        "d_x multiplies the prior's pull too. The penalty reaches the loss directly, not by x.": (
+        "You multiplied the penalty's derivatives by d_x. The penalty is added to the loss "
+        "directly, and does not pass through x.": (
             lambda mu, sigma, noise, d_x, share: _backward(mu, sigma, noise, d_x, d_x * share)
         ),
-        "You took exp of sigma. The argument is already exp(rho).": (
+        "You computed exp(sigma). The argument sigma is already exp(rho).": (
             lambda mu, sigma, noise, d_x, share: _backward(mu, np.exp(sigma), noise, d_x, share)
         ),
-        "The penalty's last term, -rho, has a slope too. It keeps sigma from falling to 0.": (
+        "You left out the derivative of the penalty's last term, -rho. This term is what "
+        "stops sigma from falling to 0.": (
             lambda mu, sigma, noise, d_x, share: (
                 d_x + share * mu,
                 d_x * sigma * noise + share * sigma**2,
             )
         ),
-        "You left out `share`, so the prior is counted once per row.": (
+        "You left out `share`. It multiplies the penalty, and so it multiplies the penalty's "
+        "derivatives too.": (
             lambda mu, sigma, noise, d_x, share: _backward(mu, sigma, noise, d_x, share**0)
         ),
-        "Your second array is d_sigma. Multiply it by the slope of sigma = exp(rho).": (
+        "Your second array is the gradient for sigma. To get the gradient for rho, multiply "
+        "it by the derivative of sigma = exp(rho), which is sigma.": (
             lambda mu, sigma, noise, d_x, share: (
                 d_x + share * mu,
                 d_x * noise + share * (sigma - 1 / sigma),
             )
         ),
-        "The data's pull on rho lacks a factor: x changes by sigma * noise for a unit of rho.": (
+        "A factor is missing in the path from rho through x. The derivative of x with respect "
+        "to rho is sigma * noise.": (
             lambda mu, sigma, noise, d_x, share: _backward(mu, sigma, noise / sigma, d_x, share)
         ),
-        "The prior's pull is twice too strong: KL has a factor of 1/2 before the squares.": (
+        "The penalty's derivatives are twice the right size. In the KL, a factor of 1/2 "
+        "stands before the squares.": (
             lambda mu, sigma, noise, d_x, share: _backward(mu, sigma, noise, d_x, 2 * share)
         ),
     },
@@ -162,10 +169,12 @@ Exercise(
         "Category 0 was treated as unseen. Only the code -1 is.": (
             lambda mu, sigma, codes, noise: _draw(mu, sigma, np.where(codes, codes, -1), noise)
         ),
-        "The unseen category is exactly 0, as if we were sure of it. The prior has sigma = 1.": (
+        "The unseen category got exactly 0, as if we were certain about it. Draw it from the "
+        "prior, with mu = 0 and sigma = 1.": (
             lambda mu, sigma, codes, noise: _draw(mu, sigma, codes, noise, unseen=0)
         ),
-        "The unseen category has the prior's mean but the last row's sigma.": (
+        "The unseen category got the prior's mean, but the sigma of the last category. The "
+        "prior has sigma = 1.": (
             lambda mu, sigma, codes, noise: _draw(mu, sigma, codes, noise, unseen=sigma[-1])
         ),
     },

@@ -1,16 +1,32 @@
 # %% [markdown]
 # # Lesson 7. When is an embedding optimal scaling?
 #
-# Optimal scaling finds quantifications by alternating least squares. A network finds them by
-# gradient descent, and calls them an **embedding**. You will find out when the two solve one
-# problem, and how to compare tables $C$ that look nothing alike. The lesson ends with the course in
-# one picture: four ways to choose $C$, on one real column.
+# *Optimal scaling versus embeddings: equivalence, identifiability and a fair comparison*
+#
+# You now know two ways to learn the table $C$. Optimal scaling (lesson 3) finds it by alternating
+# least squares, and calls it a quantification. A neural network (lessons 5 and 6) finds it by
+# gradient descent, and calls it an **embedding**. Are these two methods, or one method with two
+# names? This is the central question of the course.
+#
+# You will prove that they are the same model when the looked-up numbers are only added. You will
+# learn how to compare two tables $C$ that look different and mean the same. At the end you will
+# compare the two methods on real data, and see that a difference which is easy to credit to the
+# embedding really comes from shrinkage.
+#
+# **In the square.** This lesson works in the left column, where a sum follows the lookup. It shows
+# that the algorithm does not decide the corner: gradient descent and alternating least squares both
+# arrive at MORALS, and with the same shrinkage both arrive at the additive model.
+#
+# | | a sum | a hidden layer |
+# |---|---|---|
+# | no prior | **MORALS (this lesson)** | the paper's LEE |
+# | a prior | **the additive model (this lesson)** | LEE with a prior |
 
 # %%
 import matplotlib.pyplot as plt
 import numpy as np
 
-from minilee import HOMALS, MORALS, LEERegressor, TargetEncoder, datasets, plots
+from minilee import MORALS, LEERegressor, datasets, plots
 from minilee.core import SGD, Vocabulary, lee_network, train
 from minilee.exercises import check, summary
 from minilee.fused import fused_engine
@@ -21,84 +37,109 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # %% [markdown]
 # ## A network with no hidden layer
 #
-# Take one made-up variable with $p = 2$, and send its lookup straight to an output unit with
-# weights $\mathbf w = (2, 1)$ and bias 0.
+# To compare the two methods, we first remove the one part that MORALS does not have: the hidden
+# layer. Take one invented variable with $p = 2$. Send its lookup directly to an output unit with
+# the weights $\mathbf w = (2, 1)$ and the bias 0. The prediction for a town is then its row of $C$
+# times $\mathbf w$.
 #
 # | town | row of $C$ | prediction |
 # |---|---|---|
-# | Bari | (1, 0) | 2 |
-# | Como | (2, 1) | 5 |
-# | Pisa | (−1, 3) | 1 |
+# | Bari | (1, 0) | 1 × 2 + 0 × 1 = 2 |
+# | Como | (2, 1) | 2 × 2 + 1 × 1 = 5 |
+# | Pisa | (−1, 3) | −1 × 2 + 3 × 1 = 1 |
 #
-# **Predict.** Is there a network with $p = 1$ that makes the same three predictions? Could $p = 10$
-# make predictions that $p = 1$ cannot?
+# **Predict.** Is there a network with $p = 1$ that makes the same three predictions? Could a
+# network with $p = 10$ make predictions that one with $p = 1$ cannot make?
 
 # %%
 rng = np.random.default_rng(0)
+from_the_table = (np.array([[1, 0], [2, 1], [-1, 3]]), np.array([2, 1]))
+random_and_wide = (rng.normal(size=(3, 10)), rng.normal(size=10))
+three_towns = [[0], [1], [2]]
+
 imitated = []
-for C, w in [([[1, 0], [2, 1], [-1, 3]], [2, 1]), (rng.normal(size=(3, 10)), rng.normal(size=10))]:
-    wanted, narrow = np.dot(C, w), lee_network([3], p=1, hidden=(), seed=0)
-    train(narrow, [[0], [1], [2]], wanted, optimizer=SGD(0.05), epochs=500, seed=0)
-    ours = narrow.predict([[0], [1], [2]])
-    imitated.append(np.allclose(ours, wanted))
-    print(f"p = {len(w):<2} predicts {wanted.round(2)}, and p = 1 learns {ours.round(2)}")
+for C, w in (from_the_table, random_and_wide):
+    wanted = C @ w
+    narrow = lee_network([3], p=1, hidden=(), seed=0)  # hidden=() means no hidden layer
+    train(narrow, three_towns, wanted, optimizer=SGD(0.05), epochs=500, seed=0)
+    learned = narrow.predict(three_towns)
+    imitated.append(np.allclose(learned, wanted))
+    print(f"p = {len(w):<2} predicts {wanted.round(2)}, and p = 1 learns {learned.round(2)}")
 
 # %% [markdown]
-# **Answer.** One number a town is enough both times, and it always is.
+# **Answer.** One number for each town is enough in both cases. We now show that it is always
+# enough.
 
 # %% [markdown]
-# With $m$ variables, each has its table $C_j$ and its $p$ output weights $\mathbf w_j$:
+# ## The proof that they are one model
+#
+# Two methods are the same model if they can make the same predictions, and judge those predictions
+# by the same loss. So we write down both predictions, and try to turn each into the other.
+#
+# The network has $m$ variables. Variable $j$ has a table $C_j$ and $p$ output weights
+# $\mathbf w_j$, and there is one bias $b$. A product of matrices can be bracketed in either way, so
 #
 # $$\hat{\mathbf y} = b + \sum_{j=1}^m (G_j C_j)\, \mathbf w_j
 # = b + \sum_{j=1}^m G_j\, (C_j \mathbf w_j) .$$
 #
-# Only the brackets moved. But $C_j \mathbf w_j$ is a single number for each category, its
-# **effect**, whatever $p$ is. The prediction is a sum of effects: an **additive** model. MORALS
-# with nominal (unordered) variables fits
+# Look at the last bracket. $C_j \mathbf w_j$ holds a single number for each category, whatever $p$
+# is. That number is the category's **effect**, and the prediction is a sum of effects. In lesson 3,
+# MORALS with nominal (unordered) variables predicted
 #
 # $$\hat{\mathbf y} = b + \sum_{j=1}^m \beta_j\, G_j \mathbf q_j ,$$
 #
-# where, as in lesson 3, each quantification $\mathbf q_j$ has mean 0 and variance 1 over the rows.
-# Any network above can be put in this form: move the mean of its effects into $b$, and call their
-# standard deviation $\beta_j$. And any MORALS fit is such a network: put $\mathbf q_j$ in the first
-# column of $C_j$, and let $\mathbf w_j = (\beta_j, 0, \dots, 0)$.
+# where each quantification $\mathbf q_j$ has mean 0 and variance 1 over the rows.
 #
-# So the two can make exactly the same predictions, and both minimise squared error. They must have
-# the same least loss: that of a linear regression on all the indicator columns. What the proof does
-# not say is that gradient descent will find it.
+# - **From the network to MORALS.** Take the effects $C_j \mathbf w_j$. Subtract their mean, and add
+#   that mean to $b$. Divide them by their standard deviation, and call that standard deviation
+#   $\beta_j$. What remains is $\mathbf q_j$.
+# - **From MORALS to the network.** Put $\mathbf q_j$ in the first column of $C_j$, and let
+#   $\mathbf w_j = (\beta_j, 0, \dots, 0)$.
 #
-# The proof also needs both to aim at the same $\mathbf y$. **It holds only for MORALS that leaves
-# the response as it is.** Once MORALS scales the response, as in lesson 3, it fits a target of its
-# own choosing, and no such network is its equal.
+# So the two can make exactly the same predictions, and both minimise the squared error. Their
+# lowest loss must be the same. It is the loss of a linear regression on all the indicator columns.
+#
+# The proof has two limits. It does not say that gradient descent will *find* the lowest loss, so we
+# test that next. And it needs both methods to predict the same $\mathbf y$. If MORALS also scales
+# the response, as it can (lesson 3), then it predicts another target, and the proof does not apply.
 
 # %% [markdown]
-# ## Two roads
+# ## Two algorithms for one loss
 #
-# Here are 600 made-up flats. The kind of flat depends on the town, so MORALS needs more than one
-# sweep. For the network we use plain gradient descent, with all the rows in each batch.
+# Here are 600 invented apartments, in 8 towns and of 5 kinds. The kind depends partly on the town,
+# so MORALS needs more than one sweep. The network uses plain gradient descent, with all the rows in
+# every batch. (`fused_engine` takes the same steps as the NumPy layers of lesson 6, in compiled
+# code.) We train it three times, from three random starts.
 #
-# **Predict.** Which takes fewer passes over the data? Will the seed change where the network ends?
+# **Predict.** Which algorithm needs fewer passes over the data? Will the network's final loss
+# depend on its random start?
 
 # %%
 rng = np.random.default_rng(0)
-n, ks = 600, [8, 5]
+n = 600
 town = rng.integers(0, 8, n)
 kind = np.where(rng.random(n) < 0.6, town % 5, rng.integers(0, 5, n))
 rent = rng.normal(size=8)[town] + rng.normal(size=5)[kind] + rng.normal(0, 0.7, n)
-codes, y = np.column_stack([town, kind]), (rent - rent.mean()) / rent.std()
+codes = np.column_stack([town, kind])
+y = (rent - rent.mean()) / rent.std()
 
-dummies = np.hstack([np.eye(8)[town], np.eye(5)[kind]])
-least = np.mean((dummies @ np.linalg.lstsq(dummies, y, rcond=None)[0] - y) ** 2)
+indicators = np.hstack([np.eye(8)[town], np.eye(5)[kind]])
+coefficients = np.linalg.lstsq(indicators, y, rcond=None)[0]
+least = np.mean((indicators @ coefficients - y) ** 2)
 morals = MORALS(categorical=[0, 1]).fit(codes, y)
 
 
 def descend(p, seed, steps):
-    net = lee_network(ks, p=p, hidden=(), seed=seed)
+    """A trained network with no hidden layer, and its loss at every step."""
+    net = lee_network([8, 5], p=p, hidden=(), seed=seed)
     options = {"epochs": steps, "batch_size": n, "seed": seed, "engine": fused_engine}
-    return net, np.array(train(net, codes, y, optimizer=SGD(0.1), **options).train_loss)
+    history = train(net, codes, y, optimizer=SGD(0.1), **options)
+    return net, np.array(history.train_loss)
 
 
-nets, curves = zip(*(descend(2, seed, 4000) for seed in range(3)), strict=True)
+runs = [descend(2, seed, 4000) for seed in range(3)]
+nets = [net for net, _ in runs]
+curves = [curve for _, curve in runs]
 print(f"mean squared error\nregression on indicators {least:.8f}")
 print(f"MORALS                   {morals.losses_[-1]:.8f}")
 for seed, curve in enumerate(curves):
@@ -116,32 +157,38 @@ for ax, floor in ((left, 0), (right, least)):
 left.axhline(least, color="black", linestyle=":", label="regression on indicators")
 left.set(ylabel="mean squared error", ylim=(0, None), title="One loss")
 left.legend()
-right.set(yscale="log", ylim=(1e-10, 10), ylabel="excess over the least loss", title="Two speeds")
+right.set(yscale="log", ylim=(1e-10, 10), ylabel="loss minus the lowest loss", title="Two speeds")
 # Picture: The loss against sweeps or steps. Alternating least squares and three runs of gradient
-# descent all end on the same line. On a log scale, the first gets there in about a dozen sweeps,
+# descent all end on the same line. On a log scale, the first gets there in about 12 sweeps,
 # and descent in about a thousand steps.
 plt.show()
 
 # %% [markdown]
-# **Answer.** One loss, to eight decimals. MORALS is there in about a dozen sweeps, and descent
-# needs hundreds of steps or more. A sweep jumps to the best effects for one variable given the
-# others. In lesson 5's terms, it gives each category its ideal learning rate, $1 / (2 n_h)$, where
-# descent must use one rate for all. **If an additive model is what you want, use MORALS**: it is
-# faster, and has no rate or seed to choose.
+# **Answer.** All five losses agree to eight decimals. MORALS arrives in about 12 sweeps, and
+# gradient descent needs hundreds of steps or more.
+#
+# The reason is in lesson 5. The ideal learning rate for a category with $n_h$ rows is
+# $1 / (2 n_h)$: one step at that rate goes directly to the category's best value. A sweep takes
+# exactly this step, for every category of one variable. Gradient descent must use one rate for all
+# the categories. **So when the model is a sum, alternating least squares is the better algorithm.**
+# It is faster, and it has no learning rate or random start. Whether that sum should also shrink its
+# rare categories is a separate question, which we ask at the end of the lesson.
 
 # %% [markdown]
 # ### Exercise: network_quantification
 #
-# Follow the proof, and turn one variable's part of a network into the $\mathbf q_j$ of MORALS. Find
-# the effects, then give them mean 0 and variance 1 over the $n$ rows (divisor $n$). A category with
-# `counts[h]` rows counts that many times; `np.average` takes `weights`.
+# Follow the proof, and turn one variable's part of a network into the $\mathbf q_j$ of MORALS.
+# First find the effects. Then give them mean 0 and variance 1 *over the $n$ rows* (divide by $n$,
+# not by $n - 1$). So a category with `counts[h]` rows counts that many times. `np.average` has an
+# argument `weights` for this.
 
 
 # %%
 def network_quantification(C, w, counts):
     """C is (k, p), w is (p,) and counts is (k,). Return q, of shape (k,)."""
     # BEGIN ANSWER
-    centred = C @ w - np.average(C @ w, weights=counts)
+    effects = C @ w
+    centred = effects - np.average(effects, weights=counts)
     return centred / np.sqrt(np.average(centred**2, weights=counts))
     # END ANSWER
 
@@ -149,7 +196,8 @@ def network_quantification(C, w, counts):
 check("network_quantification", network_quantification)
 
 # %% [markdown]
-# **Predict.** The three networks agree on every prediction. Do they agree on the towns' table?
+# **Predict.** The three networks agree on every prediction. Do they also agree on the table $C$ of
+# the towns?
 
 # %%
 tables = [net.layers[0].columns[0].C.value for net in nets]
@@ -170,38 +218,46 @@ for seed, (ax, C, w) in enumerate(zip(axes, tables, weights, strict=False)):
 axes[3].set(title="C w, standardised", xlabel="quantification by MORALS", ylabel="by the network")
 axes[3].legend()
 fig.legend(*axes[0].get_legend_handles_labels(), loc="outside left center", title="town")
-# Picture: Three seeds give three unlike maps of eight towns, each with a dashed line along its
+# Picture: Three seeds give three different maps of eight towns, each with a dashed line along its
 # weights. In a fourth panel, the towns' positions along those lines agree with one another and with
 # MORALS.
 plt.show()
 
 # %% [markdown]
-# **Answer.** No. The three maps of towns A to H are quite different, yet each gives the
-# quantification of MORALS. The dashed line is the direction of $\mathbf w$, and only a town's
-# position along it affects the prediction. Its position across the line is mostly left over from
-# the random start. Two towns that are far apart on such a map may be the same to the model.
+# **Answer.** No. The three maps of the towns A to H are very different. Yet each of them gives the
+# quantification of MORALS, as the fourth panel shows.
+#
+# The dashed line is the direction of $\mathbf w$. Only a town's position *along* this line affects
+# the prediction. Its distance *from* the line has no effect on the loss, so training hardly changes
+# it, and it mostly remains from the random start. Two towns that are far apart on such a map can be
+# the same for the model.
 
 # %% [markdown]
-# ## What the data cannot decide
+# ## What the data cannot decide: identifiability
 #
-# This is not peculiar to additive models. In all the paper's networks, the lookup is followed by a
-# dense layer, which computes $\mathbf x W + \mathbf b$ from a row $\mathbf x$ of $C$. Here $W$ is
-# the $p \times t$ block of weights from this variable to the layer's $t$ units.
+# People often draw an embedding, and say that categories which are close together are similar. The
+# last picture is a warning. Before we read a map, we must know which of its features come from the
+# data, and which are accidents.
 #
-# Replace every row by $\mathbf x' = \mathbf x A + \mathbf u$, for an invertible $p \times p$ matrix
-# $A$ and a shift $\mathbf u$. This **change of basis** may turn, mirror, stretch and shear the map.
-# With new weights, the layer computes
+# The problem remains when there is a hidden layer. In all the paper's networks a dense layer
+# follows the lookup. From a row $\mathbf x$ of $C$ it computes $\mathbf x W + \mathbf b$, where $W$
+# is the $p \times t$ matrix of weights from this variable to the layer's $t$ units.
+#
+# Replace every row of $C$ by $\mathbf x' = \mathbf x A + \mathbf u$. Here $A$ is any invertible
+# $p \times p$ matrix, and $\mathbf u$ is a shift. We call this a **change of basis** (with the
+# shift, its exact name is an affine transformation). It can rotate, reflect and stretch the map.
+# With new weights $W'$ and new biases $\mathbf b'$, the layer computes
 #
 # $$\mathbf x' W' + \mathbf b' = \mathbf x\, (A W') +
 # (\mathbf u W' + \mathbf b') .$$
 #
-# If that equals $\mathbf x W + \mathbf b$ for every $\mathbf x$, the rest of the network will
-# notice nothing.
+# If this equals $\mathbf x W + \mathbf b$ for every $\mathbf x$, the rest of the network receives
+# the same numbers as before, and no prediction changes.
 #
 # ### Exercise: undo_basis_change
 #
-# Match the two brackets with $W$ and $\mathbf b$, and solve for $W'$ and $\mathbf b'$.
-# `np.linalg.solve(A, B)` gives $A^{-1} B$.
+# The first bracket must equal $W$, and the second must equal $\mathbf b$. Solve these two equations
+# for $W'$ and $\mathbf b'$. `np.linalg.solve(A, B)` gives $A^{-1} B$.
 
 
 # %%
@@ -219,45 +275,53 @@ def undo_basis_change(W, b, A, shift):
 check("undo_basis_change", undo_basis_change)
 
 # %% [markdown]
-# So no amount of data can choose between $C$ and $CA + \mathbf u$. We say that $C$ is
-# **identified** only up to a change of basis. Its axes mean nothing, and nor do its distances,
-# since a stretch can change which category is nearest to which.
+# So $C$ and $CA + \mathbf u$ fit every table equally well, and no amount of data can choose between
+# them. In statistics we say that $C$ is not **identifiable**, or that it is identified only up to a
+# change of basis. Its axes have no meaning. Its distances have none either, because a stretch can
+# change which category is nearest to which.
 #
-# What does survive? The difference between what two categories $g$ and $h$ send to the next layer:
+# Is there anything that a change of basis does not change? Take two categories $g$ and $h$, and
+# look at the difference between what they send to the next layer. The shift cancels, and
+# $A W' = W$, so
 #
 # $$(\mathbf c'_g - \mathbf c'_h)\, W' = (\mathbf c_g - \mathbf c_h)\, A W'
 # = (\mathbf c_g - \mathbf c_h)\, W .$$
 #
-# Call its Euclidean length **the distance that the network sees** between $g$ and $h$. It also
-# stays the same if the $t$ units are listed in another order.
+# This difference is the same in both bases: it is **invariant**. We call its Euclidean length **the
+# distance that the network sees** between $g$ and $h$. This length also stays the same if the $t$
+# units are listed in another order.
 #
 # ### Exercise: compare_embeddings
 #
 # Two fits, a and b, have each learned a table for the same $k$ categories. For each fit, find the
-# distance that the network sees between every pair of categories. Return the largest absolute
-# difference between the two fits' distances. It is 0 if one fit is a change of basis of the other.
+# distance that the network sees between every pair of categories. That gives two $k \times k$
+# tables of distances. Return the largest absolute difference between the two. It is 0 if one fit is
+# a change of basis of the other.
 
 
 # %%
 def compare_embeddings(C_a, W_a, C_b, W_b):
     """Each C is (k, p) and each W is (p, t). Return one number."""
     # BEGIN ANSWER
-    a, b = C_a @ W_a, C_b @ W_b
-    seen_a = np.linalg.norm(a[:, None] - a, axis=2)
-    seen_b = np.linalg.norm(b[:, None] - b, axis=2)
-    return np.abs(seen_a - seen_b).max()
+    sent_a = C_a @ W_a
+    sent_b = C_b @ W_b
+    distances_a = np.linalg.norm(sent_a[:, None] - sent_a, axis=2)
+    distances_b = np.linalg.norm(sent_b[:, None] - sent_b, axis=2)
+    return np.abs(distances_a - distances_b).max()
     # END ANSWER
 
 
 check("compare_embeddings", compare_embeddings)
 
 # %% [markdown]
-# The estimator `LEERegressor` builds and trains such networks for you. Its `quantifications_` are
-# in a **canonical form**, one agreed choice among all the bases: the rows are centred, their
-# distances are those that the network sees, and the first axis is the direction of greatest spread.
+# The library's `LEERegressor` builds and trains such networks for you. It reports each table, in
+# `quantifications_`, in a **canonical form**: one agreed choice among all the equivalent tables.
+# The rows have mean 0, the distances between them are those that the network sees, and the first
+# axis is the direction in which the categories differ most.
 #
-# **Predict.** We fit the paper's network, hidden layers included, to its simulation with four
-# seeds. How well will the first column of $X_1$'s table correlate between seeds, raw and canonical?
+# **Predict.** We fit the paper's network, with its hidden layers, to the paper's simulation (lesson
+# 6), from four random starts. How strongly will the first column of the table of $X_1$ correlate
+# between two fits, in the raw table and in the canonical form?
 
 # %%
 X, target = datasets.simulation(n=10_000, seed=0)
@@ -273,172 +337,245 @@ for name, columns in first_columns.items():
     print(f"{name:<10} |r| for the six pairs:", *(f"{r:.2f}" for r in agreement[name]))
 
 # %% [markdown]
-# **Answer.** In canonical form every pair agrees at above 0.9, which the raw columns do only by
-# luck. The agreement is not exact, because with hidden layers different seeds find different
-# functions, and not only different bases.
+# **Answer.** In the canonical form every pair has a correlation above 0.9, apart from its sign. The
+# raw columns agree so well only by chance. The agreement is not perfect, because with hidden layers
+# different starts lead to slightly different functions, and not only to different bases.
 
 # %% [markdown]
-# ## On a real table
+# ## On a real table: training that stops too soon
 #
-# The proof covers the least loss, and a run of SGD stops short of it. Let us see where, on the
-# hotel's prices (Antonio, de Almeida and Nunes, 2019), with three variables and 559 categories.
+# The proof is about the lowest loss. In practice we train for a limited number of epochs, and stop
+# before we reach it. Where does that matter? We predict the hotel's prices (Antonio, de Almeida and
+# Nunes, 2019) from three variables with 559 categories in all, with MORALS and with 100 epochs of
+# stochastic gradient descent.
 #
 # **Predict.** For which booking agents will the network and MORALS disagree?
 
 # %%
 hotel, price = datasets.hotel_rates()
-columns = [hotel[name] for name in ("agent", "arrival_date", "reserved_room_type")]
-vocabularies = [Vocabulary(column) for column in columns]
-stays = np.column_stack([v.encode(each) for v, each in zip(vocabularies, columns, strict=True)])
 standard = (price - price.mean()) / price.std()
-scaling = MORALS(categorical=[0, 1, 2]).fit(stays, standard)
-agent_rows, sizes = vocabularies[0].counts[stays[:, 0]], [len(v) for v in vocabularies]
+vocabulary = {}
+coded = {}
+for name in ("agent", "country", "arrival_date", "reserved_room_type"):
+    vocabulary[name] = Vocabulary(hotel[name])
+    coded[name] = vocabulary[name].encode(hotel[name])
 
-print("            R²   gap to MORALS in euros (root mean square), for agents with")
+used = ["agent", "arrival_date", "reserved_room_type"]
+stays = np.column_stack([coded[name] for name in used])
+sizes = [len(vocabulary[name]) for name in used]
+agent_rows = vocabulary["agent"].counts[coded["agent"]]  # for each stay, its agent's count
+scaling = MORALS(categorical=[0, 1, 2]).fit(stays, standard)
+
+print("            R²   difference from MORALS in euros (root mean square), for agents with")
 print("                 under 5 rows   over 100 rows")
 print(f"MORALS   {scaling.r2_:.3f}")
 scores = []
 for seed in range(3):
     net = lee_network(sizes, p=2, hidden=(), seed=seed)
     options = {"epochs": 100, "batch_size": 128, "seed": seed, "engine": fused_engine}
-    # cosine=True lowers the rates to 0 by the end, so that the batches' noise dies away.
+    # cosine=True lowers the rates slowly to 0, so that the last steps add almost no noise.
     train(net, stays, standard, optimizer=SGD(0.02, table_rate=2), cosine=True, **options)
     predicted = net.predict(stays)
-    gap = (predicted - scaling.predict(stays)) * price.std()
-    rare, common = (np.sqrt(np.mean(gap[rows] ** 2)) for rows in (agent_rows < 5, agent_rows > 100))
-    scores.append((1 - np.mean((predicted - standard) ** 2), rare, common))
-    print(f"seed {seed}   {scores[-1][0]:.3f}   {rare:12.1f}   {common:13.1f}")
+    difference = (predicted - scaling.predict(stays)) * price.std()
+    rare = np.sqrt(np.mean(difference[agent_rows < 5] ** 2))
+    common = np.sqrt(np.mean(difference[agent_rows > 100] ** 2))
+    r2 = 1 - np.mean((predicted - standard) ** 2)
+    scores.append((r2, rare, common))
+    print(f"seed {seed}   {r2:.3f}   {rare:12.1f}   {common:13.1f}")
 
 # %% [markdown]
-# **Answer.** The training $R^2$ is about 0.84 either way, and the network's never exceeds that of
-# MORALS. For common agents the predictions differ by about a euro. For rare ones the gap is more
-# than ten times that: as in lesson 5, their rows have had few steps, and still hold much of their
-# random start. Two losses can nearly agree while some categories are far apart.
+# **Answer.** For the rare ones. The training $R^2$ is about 0.84 for both methods, and the
+# network's is never higher than that of MORALS. For common agents the predictions differ by about
+# one euro. For rare agents they differ by more than ten times as much. A rare agent's row of $C$
+# has received few steps (lesson 5), so it still holds much of its random start. Two losses can be
+# almost equal while some categories are far apart.
 
 # %% [markdown]
-# ## Four ways to choose C
+# ## A fair comparison
 #
-# You now know four. Here they are on one column, the country of the hotel's guests. The first three
-# are those of lessons 2, 3 and 4. The fourth is LEE with hidden layers, and with the prior that
-# lesson 10 will explain. All but the first see the other columns too.
+# Embeddings are often trained with a penalty that keeps their numbers small, and optimal scaling
+# usually has none. If we compare them in that form, we change two things at once: the method, and
+# the shrinkage. We then cannot know which of the two caused a difference. A fair comparison changes
+# one thing at a time.
 #
-# **Predict.** Many countries have fewer than five stays. Where will each method put them: in the
-# middle, or at the edges?
+# So we give the *same* shrinkage to every method. As in lesson 3, we add a penalty on the effects
+# to the loss, which acts like $\lambda$ imaginary rows with an effect of 0 in every category:
+#
+# $$L = \sum_i (\hat y_i - y_i)^2 + \lambda \sum_{\text{all categories}} \text{effect}^2 .$$
+#
+# The next cell finds the effect of the guest's country on the price, by three methods.
+#
+# - **Target means** (lesson 2) look at the country alone.
+# - **Optimal scaling** (lesson 3) also allows for the date and the room, by sweeps.
+# - **An embedding** with $p = 2$ allows for the same columns. It starts from random numbers, and
+#   follows the gradient through the output weights (lesson 6) and the scatter (lesson 5). Each
+#   category has its own learning rate, so that the rare ones finish their training too.
 
 # %%
-labels = [name for name, column in hotel.items() if column.dtype == object]
-ways = {
-    "Target means": TargetEncoder(smoothing=0, cv=None, categorical=labels).fit(hotel, price),
-    "MORALS": MORALS(categorical=labels).fit(hotel, price),
-    "HOMALS": HOMALS(tol=1e-6, categorical=labels).fit({name: hotel[name] for name in labels}),
-    "LEE": LEERegressor(epochs=60, categorical=labels, verbose=False, random_state=0),
-}
-ways["LEE"].fit(hotel, price)
-C_by = {name: way.quantifications_["country"].values for name, way in ways.items()}
-country = ways["MORALS"].quantifications_["country"]
-C_by["Target means"] = C_by["Target means"] - price.mean()
-C_by["MORALS"] = C_by["MORALS"] * ways["MORALS"].coef_[list(hotel).index("country")] * price.std()
+names = ["country", "arrival_date", "reserved_room_type"]
+counts = {name: vocabulary[name].counts for name in names}
+
+
+def target_means(penalty):
+    return np.bincount(coded["country"], standard) / (counts["country"] + penalty)
+
+
+def optimal_scaling(penalty):
+    effects = {name: np.zeros(len(counts[name])) for name in names}
+    residual = standard
+    for _ in range(300):
+        for name in names:
+            partial = residual + effects[name][coded[name]]
+            effects[name] = np.bincount(coded[name], partial) / (counts[name] + penalty)
+            residual = partial - effects[name][coded[name]]
+    return effects["country"]
+
+
+def embedding(penalty):
+    rng = np.random.default_rng(0)
+    C = {name: rng.normal(size=(len(counts[name]), 2)) for name in names}
+    w = {name: rng.normal(0, 0.3, size=2) for name in names}
+    for _ in range(3000):
+        effects = {name: C[name] @ w[name] for name in names}
+        errors = sum(effects[name][coded[name]] for name in names) - standard
+        for name in names:
+            d_effects = 2 * np.bincount(coded[name], errors) + 2 * penalty * effects[name]
+            d_C = np.outer(d_effects, w[name])
+            d_w = C[name].T @ d_effects
+            C[name] -= 0.5 * d_C / (counts[name] + penalty)[:, None]
+            w[name] -= 0.05 * d_w / len(errors)
+    return C["country"] @ w["country"]
+
+
+# %% [markdown]
+# **Predict.** Of the 99 countries, 48 have fewer than five stays. We run each method with
+# $\lambda = 0$ and with $\lambda = 10$. In which of the six results will these rare countries be
+# near 0, and in which will they be spread widely?
 
 # %%
-asks = [
-    "What did they pay?",
-    "And all else being equal?",
-    "Who books alike?",
-    "Who is priced alike?",
-]
-named = {"prt": "Portugal", "gbr": "UK", "esp": "Spain", "irl": "Ireland", "fra": "France"}
-named["deu"] = "Germany"
-few = country.counts < 5
-others = ~few & [label not in named for label in country.labels]
-
-fig, axes = plt.subplots(1, 4, figsize=(11.5, 3.7), dpi=110)
-for ax, (name, C), question in zip(axes, C_by.items(), asks, strict=True):
-    one = C.shape[1] == 1
-    points = np.column_stack([C, country.counts]) if one else C[:, :2]
-    for (code, label), marker in zip(named.items(), "os^DvP", strict=True):
-        ax.plot(*points[country.labels.index(code)], marker, ms=8, label=label, zorder=3)
-    ax.plot(*points[others].T, "o", ms=4, color="0.65", label="other countries")
-    ax.plot(*points[few].T, "x", ms=4, color="black", label="under 5 stays")
-    ax.set_title(question, size=11)
-    ax.text(0.5, 1.13, name, transform=ax.transAxes, ha="center", size=13, weight="bold")
-    if one:
+methods = {"Target means": target_means, "Optimal scaling": optimal_scaling, "Embedding": embedding}
+stays_of = counts["country"]
+few = stays_of < 5
+spain = vocabulary["country"]["esp"]
+euros = {}
+fig, axes = plt.subplots(2, 3, figsize=(10, 6), sharex=True, sharey=True)
+for row, penalty in zip(axes, (0, 10), strict=True):
+    for ax, (title, method) in zip(row, methods.items(), strict=True):
+        effects = method(penalty) * price.std()
+        effects -= np.average(effects, weights=stays_of)  # measured from the average stay
+        euros[title, penalty] = effects
         ax.axvline(0, color="0.85", zorder=0)
-        ax.set(yscale="log", xlim=(-80, 205), xlabel="C, in euros a night", ylabel="stays")
-        ax.set_yticks([1, 10, 100, 1000], ["1", "10", "100", "1,000"])
-    else:
-        ax.set(xlabel="column 1 of C", ylabel="column 2 of C")
-        ax.margins(0.1)
-        ax.set_aspect("equal", adjustable="datalim")
-fig.legend(*ax.get_legend_handles_labels(), loc="outside lower center", ncols=8, frameon=False)
-# Picture: The guests' countries by four methods. Target means spread widely, the rare countries
-# most. MORALS draws the common ones together at 0. HOMALS leaves some rare ones far out. In LEE the
-# rare countries huddle in the middle, and common ones lie around them.
+        ax.plot(effects[~few], stays_of[~few], "o", ms=4, color="0.55", label="5 stays or more")
+        ax.plot(effects[few], stays_of[few], "x", ms=5, color="C1", label="under 5 stays")
+        ax.annotate("Spain", (effects[spain], stays_of[spain]), (5, 0), textcoords="offset points")
+        spread = np.sqrt(np.mean(effects[few] ** 2))
+        note = f"rare countries:\n{spread:.0f} euros from 0"
+        ax.text(0.97, 0.5, note, transform=ax.transAxes, ha="right", color="C1")
+        ax.set_title(f"{title}, " + (f"λ = {penalty}" if penalty else "no shrinkage"), size=11)
+ax.set_yscale("log")
+ax.set_yticks([1, 10, 100, 1000], ["1", "10", "100", "1,000"])
+fig.supxlabel("the country's effect on the price (euros a night)", size=11)
+fig.supylabel("the country's number of stays", size=11)
+axes[1, 2].legend(loc="lower right")
+# Picture: Six panels of the countries' effects against their numbers of stays. Without shrinkage,
+# in the top row, the rare countries are spread widely under all three methods. With shrinkage, in
+# the bottom row, they are near 0 under all three. Optimal scaling and the embedding look the same.
 plt.show()
+for penalty in (0, 10):
+    apart = np.abs(euros["Embedding", penalty] - euros["Optimal scaling", penalty]).max()
+    print(
+        f"λ = {penalty:<2}: the embedding and optimal scaling differ by {apart:.2f} euros at most"
+    )
 
 # %% [markdown]
-# One column, one shape of answer, and four questions.
-#
-# - **Target means** report what each country paid. Spain's guests paid 36 euros a night more than
-#   the average, and those from the UK 21 less.
-# - **MORALS** allows for the date, the room and the rest. The six common countries then close up to
-#   within 5 euros of 0: their means were telling us when they come and what they book.
-# - **HOMALS** never sees the price. Countries are close if their guests use the same agents, dates
-#   and rooms.
-# - **LEE** puts countries close if it can use them alike in predicting the price, interactions
-#   included.
-#
-# **Answer.** The first three let a rare country go wherever its few stays take it, so the edges are
-# mostly noise. In the last the rare ones stay in the middle, and a country must have many stays to
-# leave.
+# **Answer.** They are spread widely in the whole top row, and near 0 in the whole bottom row. The
+# shrinkage decides this, and the method does not. (The number in each panel is the root mean square
+# of the rare countries' effects.)
 
 # %% [markdown]
+# Read the picture by changing one thing at a time.
+#
+# - **From the first column to the second, the question changes.** Guests from Spain paid 36 euros a
+#   night more than the average. After we allow for the date and the room, about 22 of these euros
+#   remain. A target mean says what a country paid. An effect says what it paid *for the same date
+#   and room*.
+# - **From the second column to the third, only the algorithm changes,** and the result stays the
+#   same. The two differ by less than 0.1 euro for every country, with or without shrinkage.
+# - **From the top row to the bottom row, only the shrinkage changes.** Without it, a country with
+#   one stay gets whatever effect fits that stay exactly, so the most extreme effects are mostly
+#   noise. With $\lambda = 10$, such a country keeps only about 1/11 of that effect, and a country
+#   with 1,000 stays keeps almost all of it. A rare country is pulled towards 0, but it is not fixed
+#   there: one very unusual stay still moves it.
+#
+# Suppose that we had shown only the top middle panel and the bottom right panel. You might have
+# concluded that embeddings handle rare categories better than optimal scaling does. The other
+# panels show that this conclusion is wrong.
+#
+# What, then, can an embedding do that optimal scaling cannot? Alternating least squares needs a
+# formula for the best $C$, and it has one because the model is a sum. Gradient descent needs only a
+# gradient, so *any* layers can follow the lookup. The real difference is the hidden layer, and
+# lesson 9 measures what it is worth. You can already watch [all four corners tie on a table that is
+# a sum](playground.html#preset=sum).
+#
 # ## What to keep
 #
-# - A lookup followed by a linear output, under squared error, is nominal MORALS with the response
-#   left as it is, for any $p$.
-# - For that model, alternating least squares is the better algorithm. Gradient descent earns its
-#   place when a hidden layer leaves no least-squares step to take.
-# - A dense layer can undo any change of basis of $C$. Where one follows the lookup, never measure
-#   or compare raw tables: use $CW$, or the canonical form.
+# - A lookup followed by a linear output, trained on the squared error, is the same model as nominal
+#   MORALS (with the response unchanged). This holds for every $p$.
+# - For that model, alternating least squares is the faster algorithm. We need gradient descent when
+#   a hidden layer follows the lookup.
+# - Shrinkage is a separate choice, and either method can have it. Compare two methods only with the
+#   same shrinkage.
+# - $C$ is identified only up to a change of basis. Do not measure or compare raw tables. Use the
+#   distances that the network sees, or the canonical form.
 
 # %% [markdown]
 # ## Written questions
 #
 # Answer these on paper. Each is worth four marks.
 #
-# **Question 7.1 (derive).** Count the parameters of the network for the 600 flats, with 8 towns, 5
-# kinds and $p = 2$. How many independent numbers do its predictions have? Account for every
-# parameter that is left over.
+# **Question 7.1 (derive).** Count the parameters of the network for the 600 apartments, with 8
+# towns, 5 kinds and $p = 2$. How many parameters are really needed to describe its predictions?
+# Explain the difference: list the ways in which the parameters can change while no prediction
+# changes.
 #
 # **Question 7.2 (prove).** Three categories have the rows $(0, 0)$, $(1, 0)$ and $(0, 2)$, and
-# $W = I$. Find a change of basis after which the third is nearest to the first, and the weights
-# that undo it. Then prove that a change of basis that leaves *every* raw distance alone must have
-# $A A^\top = I$.
+# $W = I$. The nearest category to the first is the second. Find a change of basis after which it is
+# the third, and find the weights that undo this change. Then prove that if a change of basis keeps
+# *all three* raw distances the same, then $A A^\top = I$.
 #
-# **Question 7.3 (find the flaw).** "Two seeds gave tables whose first columns hardly correlate, so
-# one table is mostly noise. I shall average the tables of a hundred seeds, and draw that." What
-# will the average look like, if the starting weights are as likely to have either sign? What should
-# be compared or averaged in its place?
+# **Question 7.3 (find the flaw).** "Two seeds gave tables whose first columns have almost no
+# correlation, so one table is mostly noise. I will average the tables of 100 seeds, and draw the
+# result." What will the average look like, if each starting weight is equally likely to be positive
+# or negative? What should be compared or averaged instead?
+#
+# **Question 7.4 (find the flaw).** "I fitted MORALS, and then an embedding with no hidden layer and
+# a penalty of $\lambda = 3$ on its effects. The embedding has the lower test error, so embeddings
+# are better than optimal scaling." What has really been shown? For a table with one variable, find
+# what each fit gives to a category with one row that lies 8 above the overall mean. Which third fit
+# would settle the matter, and what will it show?
 
 # %% [markdown]
 # ## An open problem
 #
-# With $p = 1$ the network can express the same fits as with $p = 2$. Does it find them as easily?
-# Compare `descend(1, seed, 1500)` with `descend(2, seed, 1500)` over twenty seeds. For a clue, the
-# gradient of $C_j$ is proportional to $\mathbf w_j$: what happens when a lone weight comes near 0?
-# Why spare parameters help descent is only partly understood for deeper networks.
+# With $p = 1$ the network can make the same predictions as with $p = 2$. Does gradient descent find
+# them as easily? In the notebook, compare `descend(1, seed, 1500)` with `descend(2, seed, 1500)`
+# over 20 seeds. Here is a clue. The gradient of $C_j$ is proportional to $\mathbf w_j$. What
+# happens when $\mathbf w_j$ is a single number, and it comes near 0? Extra parameters often help
+# gradient descent, and for deep networks the reasons are only partly understood.
 #
 # ## Read next
 #
 # - Michailidis and de Leeuw (1998), *The Gifi system of descriptive multivariate analysis*,
-#   Statistical Science 13. Optimal scaling as one loss under different restrictions.
+#   Statistical Science 13. The methods of optimal scaling, as one loss under different
+#   restrictions.
 # - Guo and Berkhahn (2016), *Entity embeddings of categorical variables*, arXiv:1604.06737. The
-#   same table from the other side. Read its maps with a change of basis in mind.
+#   same table $C$, seen from machine learning. Remember the change of basis when you read its maps.
 # - Baldi and Hornik (1989), *Neural networks and principal component analysis: learning from
-#   examples without local minima*, Neural Networks 2. Another linear network that turns out to be a
+#   examples without local minima*, Neural Networks 2. Another linear network that equals a
 #   classical method, up to a change of basis.
 #
-# Next: [Lesson 8. Why 4,697 and 154,625?](08_counting.ipynb)
+# Next: [Lesson 8. Why 4,697 and 154,625?](08_counting.ipynb) The core path continues with
+# [Lesson 9. What does the hidden layer buy?](09_hidden_layer.ipynb)
 
 # %%
 summary(7)
@@ -457,11 +594,14 @@ assert agreement["canonical"].min() > 0.9 and agreement["raw"].min() < 0.7
 assert sum(sizes) == 559
 for r2, rare, common in scores:
     assert 0.835 < r2 < scaling.r2_ < 0.845 and 0.5 < common < 1.6 and rare > 10 * common
-six = [country.labels.index(code) for code in named]
-paid = dict(zip(named, C_by["Target means"][six, 0], strict=True))
-assert (round(paid["esp"]), round(paid["gbr"])) == (36, -21)
-assert np.abs(C_by["MORALS"][six]).max() < 5
-for name, C in C_by.items():
-    reach = np.linalg.norm(C - C.mean(axis=0), axis=1)
-    ratio = np.sqrt(np.mean(reach[few] ** 2) / np.mean(reach[country.counts >= 100] ** 2))
-    assert ratio < 0.7 if name == "LEE" else ratio > 1.4, (name, ratio)
+assert (len(few), few.sum()) == (99, 48)
+assert round(euros["Target means", 0][spain]) == 36
+assert abs(euros["Optimal scaling", 0][spain] - 22) < 0.6
+for penalty in (0, 10):
+    assert np.abs(euros["Embedding", penalty] - euros["Optimal scaling", penalty]).max() < 0.1
+for title in methods:
+    assert np.linalg.norm(euros[title, 10][few]) < 0.25 * np.linalg.norm(euros[title, 0][few])
+    assert few[np.argsort(-np.abs(euros[title, 0]))[:3]].all()
+library = MORALS(categorical=names).fit({name: hotel[name] for name in names}, price)
+by_library = price.std() * library.coef_[0] * library.quantifications_["country"].values[:, 0]
+assert np.allclose(by_library, euros["Optimal scaling", 0], atol=0.01)

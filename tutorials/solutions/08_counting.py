@@ -1,9 +1,21 @@
 # %% [markdown]
 # # Lesson 8. Why 4,697 and 154,625?
 #
-# The paper describes two networks for the same three variables. One has 4,697 weights and the other
-# 154,625. You will read its equations (3) and (4), derive both numbers, turn the small network into
-# an exact copy of the large kind, and see what was given up for the saving.
+# *Counting parameters: an embedding is a low-rank one-hot layer*
+#
+# The paper describes two networks for the same three variables. One uses a lookup, and has 4,697
+# parameters. The other uses one-hot encoding, and has 154,625. In this lesson you will read their
+# equations, (3) and (4), and derive both numbers. You will then turn the small network into a
+# one-hot network that makes exactly the same predictions, and see what the small one cannot
+# express.
+#
+# **In the square.** This lesson stays in the top right corner, with a hidden layer and no prior. It
+# compares the paper's LEE with its closest relative, the same network on one-hot inputs.
+#
+# | | a sum | a hidden layer |
+# |---|---|---|
+# | no prior | MORALS | **the paper's LEE (this lesson)** |
+# | a prior | the additive model | LEE with a prior |
 
 # %%
 import copy
@@ -16,6 +28,7 @@ from minilee.core import (
     SGD,
     Adam,
     Dense,
+    Embedding,
     Network,
     OneHot,
     lee_network,
@@ -32,29 +45,33 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # ## Two equations
 #
 # There are $m$ variables, and variable $j$ has $k_j$ categories. Both networks have one hidden
-# layer of $t$ units with the activation $\phi$, and one output. The LEE network first looks up $p$
-# numbers for each variable. With $\mathbf c_j^r$ for column $r$ of the table $C_j$,
+# layer of $t$ units with the activation function $\phi$, and one output. The LEE network first
+# looks up $p$ numbers for each variable. Write $\mathbf c_j^r$ for column $r$ of the table $C_j$.
+# Then
 #
 # $$\hat{\mathbf y} = \beta_0 + \sum_{s=1}^t \beta_s\, \phi\Big( \sum_{j=1}^m \sum_{r=1}^p
 # G_j \mathbf c_j^r\, w_{jrs} + w_{0s} \Big) . \tag{3}$$
 #
-# Read it from the inside. $G_j \mathbf c_j^r$ is one quantified column. Hidden unit $s$ weights the
-# $mp$ such columns, adds its bias $w_{0s}$ and applies $\phi$. The output is a linear regression on
-# the $t$ units.
+# Read this from the inside to the outside.
 #
-# The **one-hot** network gives the indicator columns straight to the hidden layer. With
-# $\mathbf g_{jr}$ for column $r$ of $G_j$,
+# 1. $G_j \mathbf c_j^r$ is one quantified column, as in equation (1). There are $mp$ such columns.
+# 2. Hidden unit $s$ multiplies each of them by a weight $w_{jrs}$, and adds the results and its
+#    bias $w_{0s}$. Then it applies $\phi$.
+# 3. The output is a linear regression on the $t$ hidden units, with the coefficients $\beta$.
+#
+# The **one-hot** network has no lookup. It gives the indicator columns directly to the hidden
+# layer. Write $\mathbf g_{jr}$ for column $r$ of $G_j$. Then
 #
 # $$\hat{\mathbf y} = \beta_0 + \sum_{s=1}^t \beta_s\, \phi\Big( \sum_{j=1}^m \sum_{r=1}^{k_j}
 # \mathbf g_{jr}\, w_{jrs} + w_{0s} \Big) . \tag{4}$$
 #
-# (The paper prints the whole matrix $G_j$ in each term of (4), where one column is meant. It also
-# writes 4.697, with the Italian point for thousands.)
+# (If you read the paper: it prints the whole matrix $G_j$ in each term of (4), where one column is
+# meant. It also writes 4,697 as 4.697, as is usual in Italian.)
 #
-# Here they are at a size you can count: $k_1 = 4$, $k_2 = 3$, $p = 2$ and $t = 5$. Each line is a
-# weight, and each unit marked + has a bias.
+# The next picture shows both networks at a size that you can count: $k_1 = 4$, $k_2 = 3$, $p = 2$
+# and $t = 5$. Each line is a weight, and each unit that is marked + also has a bias.
 #
-# **Predict.** Count the parameters of each. Which network is smaller?
+# **Predict.** How many parameters does each network have? Which is smaller?
 
 
 # %%
@@ -96,16 +113,17 @@ for ax, lee in zip(axes, (True, False), strict=True):
 plt.show()
 
 # %% [markdown]
-# **Answer.** On the left there are $8 + 6$ entries in the tables, 20 weights and 5 biases for the
-# hidden layer, and 5 weights and a bias for the output: 45. On the right there are 46.
+# **Answer.** On the left, the two tables have $8 + 6$ entries. The hidden layer has 20 weights and
+# 5 biases, and the output has 5 weights and 1 bias. That makes 45. On the right, the hidden layer
+# has 35 weights and 5 biases, and the output is the same. That makes 46.
 
 # %% [markdown]
-# The picture gathers each variable's weights $w_{jrs}$ into a matrix, or **block**: $W_j$ in (3),
-# and $B_j$ in (4).
+# The picture collects the weights $w_{jrs}$ of each variable in one matrix, which we call that
+# variable's **block**. The block is $W_j$ in equation (3), and $B_j$ in equation (4).
 #
 # ### Exercise: count_lee
 #
-# Count the network on the left, for any sizes.
+# Count the parameters of the network on the left, for any sizes.
 
 
 # %%
@@ -121,7 +139,7 @@ check("count_lee", count_lee)
 # %% [markdown]
 # ### Exercise: count_one_hot
 #
-# Now the network on the right. It keeps an indicator for every category.
+# Now count the network on the right. It keeps an indicator for every category.
 
 
 # %%
@@ -135,9 +153,9 @@ def count_one_hot(ks, t):
 check("count_one_hot", count_one_hot)
 
 # %% [markdown]
-# At this size the one-hot network has 46, so there is almost no saving. The paper's example has
-# three variables of 100 categories, $p = 2$ and $t = 512$. Printing a network shows its count.
-# (`Concatenate` sets the lookups side by side, and `Add` is the inner sum of (4).)
+# At this size the lookup saves almost nothing. But the paper's example has three variables of 100
+# categories, $p = 2$ and $t = 512$. When we print a network, it shows its count layer by layer.
+# (`Concatenate` puts the lookups side by side. `Add` is the inner sum of equation (4).)
 
 # %%
 small = lee_network([100, 100, 100], p=2, hidden=(512,), seed=0)
@@ -145,41 +163,45 @@ large = one_hot_network([100, 100, 100], hidden=(512,), seed=0)
 print(small, large, sep="\n\n")
 
 # %% [markdown]
-# A new category costs $t = 512$ weights in (4), and $p = 2$ in (3). That is the whole of the
-# saving.
+# Each category needs $t = 512$ weights in equation (4), and only $p = 2$ in equation (3). All of
+# the saving comes from this.
 #
-# Why has the lookup no bias? It would shift every row of $C_j$ alike, which the table can do for
-# itself. For a like reason, (4) could drop one indicator of each variable and lose no function,
-# since the hidden biases can stand for the dropped category. The paper says that all must be kept;
-# it is convenient, but not necessary.
+# Why does the lookup have no bias? A bias would add the same numbers to every row of $C_j$, and the
+# table can already learn that by itself. For a similar reason, equation (4) could drop one
+# indicator of each variable and still express the same functions: the hidden biases would take the
+# place of the dropped category. The paper says that all the indicators must be kept. That is
+# convenient, but it is not necessary.
 #
 # ## One network inside the other
 #
-# In matrices, the hidden layer receives, before its bias,
+# What do we lose for such a large saving? To see this, we write both networks in the same form. In
+# matrix notation, the hidden layer receives (before its bias)
 #
 # $$\text{in (3): } \sum_j (G_j C_j)\, W_j , \qquad
 # \text{in (4): } \sum_j G_j B_j .$$
 #
-# Move the brackets, as in lesson 7, and the two are equal when
+# As in lesson 7, we can move the brackets: $(G_j C_j) W_j = G_j (C_j W_j)$. So the two are equal if
 #
 # $$\underset{k_j \times t}{B_j} = \underset{k_j \times p}{C_j}\;
 # \underset{p \times t}{W_j} .$$
 #
-# So every LEE network has a one-hot **twin** that makes the same predictions. For a check by hand,
-# take $p = 1$ and $t = 2$:
+# For every LEE network there is therefore a one-hot network that makes the same predictions. We
+# call it the LEE network's **twin**. Which blocks $B_j$ can we get in this way? Try a small case by
+# hand, with $p = 1$ and $t = 2$:
 #
 # $$\begin{pmatrix} 1 \\ 2 \\ -1 \end{pmatrix} \begin{pmatrix} 3 & 1 \end{pmatrix} =
 # \begin{pmatrix} 3 & 1 \\ 6 & 2 \\ -3 & -1 \end{pmatrix} .$$
 #
-# Every row of this block is a multiple of $(3, 1)$. In general, every row of $B_j$ is a mixture of
-# the $p$ rows of $W_j$. The fewest rows from which all of a matrix's rows can be mixed is its
-# **rank** (no relation of the ranks of lesson 3). **LEE is the one-hot network with each block held
-# to rank $p$ or less.**
+# Every row of this block is a multiple of $(3, 1)$. In general, every row of $B_j$ is a linear
+# combination of the $p$ rows of $W_j$. The **rank** of a matrix is the smallest number of vectors
+# from which all its rows can be combined. (This has no connection with the ranks of ordered levels
+# in lesson 3.) **So LEE is the one-hot network in which each block has rank $p$ or less.** To write
+# a matrix as such a product is called a **low-rank factorisation**.
 
 # %%
 rng = np.random.default_rng(1)
 C, W = rng.normal(size=(20, 2)), rng.normal(size=(2, 30))
-C = C[np.argsort(np.arctan2(*C.T))]  # similar categories next to each other, for the eye
+C = C[np.argsort(np.arctan2(*C.T))]  # similar categories next to each other
 
 fig, ax = plt.subplots(figsize=(10, 3.7))
 for matrix, left, name in ((C @ W, 0, "$B_j$"), (C, 36, "$C_j$"), (W, 43, "$W_j$")):
@@ -198,15 +220,15 @@ ax.set(xlim=(-3, 74), ylim=(23, -5))
 ax.axis("off")
 fig.colorbar(image, shrink=0.6, ticks=[-1, 0, 1]).set_ticklabels(["negative", "0", "positive"])
 # Picture: A 20 by 30 block B, of 600 numbers, drawn as the product of a tall table C of 40 numbers
-# and a flat block W of 60.
+# and a wide block W of 60.
 plt.show()
 
 # %% [markdown]
 # ### Exercise: one_hot_twin
 #
-# The library keeps the hidden layer's weights in one matrix `W`, with the blocks stacked: the first
-# $p$ rows are $W_1$, the next $p$ are $W_2$, and so on. Return the twin's blocks. Its biases and
-# its output layer are simply copied.
+# The library keeps all the hidden layer's weights in one matrix `W`, with the blocks stacked. The
+# first $p$ rows are $W_1$, the next $p$ rows are $W_2$, and so on. Return the blocks $B_j$ of the
+# twin. (Its biases and its output layer are copies of the original's, so you do not need them.)
 
 
 # %%
@@ -223,62 +245,74 @@ check("one_hot_twin", one_hot_twin)
 # %% [markdown]
 # ## Three networks from one start
 #
-# Take one variable, and three networks that start with identical predictions:
+# Two networks that make the same predictions now may not learn in the same way. To test this, we
+# take one variable, and three networks that start with identical predictions:
 #
-# - **lookup**: equation (3), with the lookup of equation (5);
-# - **indicators**: equation (3) as the paper first builds it, with $G$ written out and a
-#   dense layer of $p$ units without bias in place of the table;
-# - **twin**: equation (4), started at $B = CW$.
+# - **lookup**: equation (3), with the lookup of equation (5).
+# - **indicators**: equation (3) as the paper first builds it. The matrix $G$ is really built, and a
+#   dense layer of $p$ units with no bias takes the place of the table.
+# - **twin**: equation (4), which starts at $B = CW$.
 #
-# **Predict.** We train all three by plain SGD on the same batches. Which still agree afterwards?
+# **Predict.** We train all three by stochastic gradient descent, on the same batches. Which of them
+# still agree afterwards?
 
 # %%
-codes, y = rng.integers(0, 20, 200), rng.normal(size=200)
-lookup = lee_network([20], p=2, hidden=(6,), seed=0)
-table, first = lookup.layers[0].columns[0], lookup.layers[1]
+codes = rng.integers(0, 20, 200)
+y = rng.normal(size=200)
+_, first, *rest = lee_network([20], p=2, hidden=(6,), seed=0).layers
+table = Embedding(20, 2, seed=0)
+lookup = Network([table, first, *rest])
 
-indicators = Network([OneHot(20), Dense(20, 2, bias=False), *copy.deepcopy(lookup.layers[1:])])
+indicators = Network([OneHot(20), Dense(20, 2, bias=False), *copy.deepcopy([first, *rest])])
 indicators.layers[1].W.value = table.C.value.copy()
-twin = Network([OneHot(20), Dense(20, 6), *copy.deepcopy(lookup.layers[2:])])
+twin = Network([OneHot(20), Dense(20, 6), *copy.deepcopy(rest)])
 twin.layers[1].W.value = table.C.value @ first.W.value
-lookup = Network([table, *lookup.layers[1:]])
 
-agree, rank = {}, np.linalg.matrix_rank
-for when in ("before", "after"):
-    if when == "after":
-        for net in (lookup, indicators, twin):
-            train(net, codes, y, optimizer=SGD(0.05), epochs=20, batch_size=20, seed=0)
-    agree[when] = [np.allclose(n.predict(codes), lookup.predict(codes)) for n in (indicators, twin)]
-    print(f"{when} training: indicators agree: {agree[when][0]}; twin agrees: {agree[when][1]}")
-    ranks = rank(table.C.value @ first.W.value), rank(twin.layers[1].W.value)
+
+def compare(when):
+    """Which networks agree with the lookup, and the ranks of the two blocks."""
+    agree = [np.allclose(net.predict(codes), lookup.predict(codes)) for net in (indicators, twin)]
+    blocks = [table.C.value @ first.W.value, twin.layers[1].W.value]
+    ranks = [int(np.linalg.matrix_rank(block)) for block in blocks]
+    print(f"{when} training: indicators agree: {agree[0]}; twin agrees: {agree[1]}")
     print(f"  rank of C W: {ranks[0]}; rank of the twin's B: {ranks[1]}")
+    return agree, ranks
+
+
+before = compare("before")
+for net in (lookup, indicators, twin):
+    train(net, codes, y, optimizer=SGD(0.05), epochs=20, batch_size=20, seed=0)
+after = compare("after")
 
 # %% [markdown]
-# **Answer.** The first two are one model computed in two ways, and stay together step for step. The
-# twin parts from them. Each of its rows follows its own category's gradient in any of $t$
-# directions, so the block soon has full rank. In LEE a category can move only within the $p$
-# directions of $W_j$, and those directions are learned from all the categories together.
+# **Answer.** The first two agree. They are one model, computed in two ways, so they take the same
+# steps. The twin becomes different. Each row of its block follows its own category's gradient, in
+# any of $t$ directions, so the block soon has the highest possible rank. In LEE a category can move
+# only along the $p$ rows of $W_j$, and those directions are learned from all the categories
+# together.
 
 # %% [markdown]
-# ## The way back
+# ## From one-hot back to LEE
 #
-# Can a one-hot network be turned into a LEE network? Exactly, only if its blocks have rank $p$ or
-# less. Otherwise we can ask for the closest block that does. The **singular value decomposition**
-# (SVD) writes any matrix as a sum of pieces of rank one,
+# Can we also turn a one-hot network into a LEE network? We can do it exactly only if its blocks
+# have rank $p$ or less. Otherwise we can look for the closest block that has such a rank. The tool
+# for this is the **singular value decomposition** (SVD). It writes any matrix as a sum of matrices
+# of rank one:
 #
 # $$B = \psi_1 \mathbf u_1 \mathbf v_1^\top + \psi_2 \mathbf u_2 \mathbf v_2^\top +
-# \dots, \qquad \psi_1 \ge \psi_2 \ge \dots \ge 0 ,$$
+# \dots, \qquad \psi_1 \ge \psi_2 \ge \dots \ge 0 .$$
 #
-# where the $\mathbf u$'s are perpendicular vectors of length 1, and so are the $\mathbf v$'s. Each
-# **singular value** $\psi$ is the size of its piece. Keeping the first $p$ pieces gives the
-# matrix of rank $p$ with the least squared distance from $B$ (Eckart and Young, 1936).
+# The vectors $\mathbf u$ have length 1 and are perpendicular to each other, and so are the vectors
+# $\mathbf v$. Each **singular value** $\psi$ is the size of its term, so the most important terms
+# come first. If we keep only the first $p$ terms, we get the matrix of rank $p$ with the smallest
+# squared distance from $B$ (Eckart and Young, 1936).
 #
 # ### Exercise: factor_block
 #
-# `U, psi, Vt = np.linalg.svd(B, full_matrices=False)` gives the $\mathbf u$'s as the columns of
-# `U`, the singular values in `psi`, and the $\mathbf v$'s as the rows of `Vt`. Return a `C` and a
-# `W` whose product is the first $p$ pieces. By lesson 7 there are many right answers, and any will
-# pass.
+# Call `U, psi, Vt = np.linalg.svd(B, full_matrices=False)`. The vectors $\mathbf u$ are the columns
+# of `U`, the singular values are in `psi`, and the vectors $\mathbf v$ are the rows of `Vt`. Return
+# a `C` and a `W` whose product is the sum of the first $p$ terms. Lesson 7 showed that there are
+# many correct answers, which differ by a change of basis. Any of them will pass.
 
 
 # %%
@@ -293,22 +327,25 @@ def factor_block(B, p):
 check("factor_block", factor_block)
 
 # %% [markdown]
-# ## What does the limit cost?
+# ## What does the low rank cost?
 #
-# The one-hot network can express everything that LEE can, and more. Let us see whether that helps
-# on the paper's simulation, with its hidden layers of 8 and 3 units. Of 20,000 rows, 9,000 are for
-# training, and 10,000 are for the test. The other 1,000 are scored after each epoch, and we keep
-# the epoch that they like best.
+# The one-hot network can express everything that LEE can, and more. Does that help it to predict?
+# We try the paper's simulation, with the paper's hidden layers of 8 and 3 units. Of the 20,000
+# rows, 9,000 are training rows and 10,000 are test rows. The other 1,000 are **validation rows**.
+# We measure their error after each epoch, and keep the network from the epoch where it was lowest.
+# This is called **early stopping**.
 #
-# **Predict.** Which has the lower test error, $p = 2$ or one-hot? With $t = 8$, a table with
-# $p = 8$ limits the rank not at all. Will it behave like the one-hot network?
+# **Predict.** Which has the lower test error, LEE with $p = 2$ or the one-hot network? With
+# $t = 8$, a table with $p = 8$ does not limit the rank at all. Will it behave like the one-hot
+# network?
 
 # %%
 errors = {name: [] for name in ("p = 1", "p = 2", "p = 4", "p = 8", "one-hot")}
 sizes = {}
 for seed in range(5):
     X, target = datasets.simulation(seed=seed)
-    x, spread = X - 1, target[:9000].std()
+    x = X - 1  # the labels 1 to 200 become the codes 0 to 199
+    spread = target[:9000].std()
     z = (target - target[:9000].mean()) / spread
     nets = [lee_network([200] * 3, p=p, hidden=(8, 3), seed=seed) for p in (1, 2, 4, 8)]
     nets.append(one_hot_network([200] * 3, hidden=(8, 3), seed=seed))
@@ -319,6 +356,7 @@ for seed in range(5):
         errors[name].append(np.mean((net.predict(x[10_000:]) - z[10_000:]) ** 2) * spread**2)
         sizes[name] = net.n_parameters
 
+# %%
 fig, ax = plt.subplots(figsize=(7.5, 3.8))
 ax.plot(np.array(list(errors.values())), "o-", color="C0", alpha=0.45, lw=0.8)
 medians = {name: np.median(each) for name, each in errors.items()}
@@ -333,60 +371,66 @@ ax.legend(loc="lower right")
 plt.show()
 
 # %% [markdown]
-# **Answer.** Each thin line is one simulation, and all five networks use one untuned learning rate.
-# The counts 1,287 and 4,839 are those in the paper's table of results (the subject of lesson 9),
-# and as there, $p = 2$ beats one-hot: about 4 against 5 or more. The limit costs nothing here,
-# because the rule needs only one number from each category, its place in the order.
+# **Answer.** LEE with $p = 2$ is better: its error is about 4, and that of the one-hot network is
+# above 5. (Each thin line is one simulation. All five networks use the same learning rate, which we
+# did not tune.) Their counts, 1,287 and 4,839, are those in the paper's table of results. The low
+# rank costs nothing here, because the true rule needs only one number from each category: its place
+# in the order.
 #
-# It is tempting to credit the smaller count, as the paper does. But $p = 8$ has more parameters
-# than the one-hot network, can express the same functions, and still tests better. So the count is
-# not the whole explanation. The two differ in where they start and in the steps they take, and with
-# training that stops early, those decide which function is found.
+# It is natural to think that LEE wins because it has fewer parameters, as the paper says. But look
+# at $p = 8$. It has *more* parameters than the one-hot network, and it can express the same
+# functions. Yet its test error is lower. So the number of parameters is not the whole explanation.
+# The two networks start from different values, and take different steps. When training stops early,
+# these decide which function is found.
 
 # %% [markdown]
 # ## What to keep
 #
-# - A variable costs $k t$ weights in (4), and $p(k + t)$ in (3).
-# - $B_j = C_j W_j$: an embedding is a one-hot block of rank $p$ or less.
-# - The lookup and the dense layer on indicators are the same model. The one-hot twin is the same
-#   function only until the next step.
-# - A count of parameters measures memory. It does not by itself predict the test error.
+# - A variable needs $k t$ weights in equation (4), and $p(k + t)$ in equation (3).
+# - $B_j = C_j W_j$. So an embedding is a one-hot block of rank $p$ or less.
+# - The lookup is the same model as a dense layer on the indicators. The one-hot twin makes the same
+#   predictions only until the next step of training.
+# - The number of parameters tells us how much memory a model needs. Alone, it does not tell us the
+#   test error.
 
 # %% [markdown]
 # ## Written questions
 #
 # Answer these on paper. Each is worth four marks.
 #
-# **Question 8.1 (derive).** From how many categories on does a variable cost fewer weights in (3)
-# than in (4)? Give the answer for any $p$ and $t$, and then for $p = 2$ with $t = 5$ and with
-# $t = 512$. Use it to explain the counts 45 and 46.
+# **Question 8.1 (derive).** How many categories must a variable have, so that it needs fewer
+# weights in equation (3) than in equation (4)? Give the answer for any $p$ and $t$. Then give it
+# for $p = 2$ with $t = 5$, and with $t = 512$. Use your result to explain the counts 45 and 46.
 #
 # **Question 8.2 (prove).** Let $D$ be the gradient of the loss with respect to the block $B = CW$.
-# Show that one step of descent on $C$ and $W$ changes $B$ by $-\eta \, (D W^\top W + C C^\top D)$,
-# apart from a term in $\eta^2$. What is the twin's step? In the twin, a category that is not in the
-# batch keeps its row of $B$. Does it in LEE?
+# Show that one step of gradient descent on $C$ and $W$ changes $B$ by
+# $-\eta \, (D W^\top W + C C^\top D)$, apart from a term in $\eta^2$. What is the twin's step? In
+# the twin, a category that is not in the batch keeps its row of $B$. Is that also true in LEE?
 #
-# **Question 8.3 (find the flaw).** "With $t = 8$, LEE at $p = 2$ tests better than the one-hot
-# network, so it can express functions that the one-hot network cannot. With $p = 16$ it will
-# express more still than with $p = 8$." Correct both claims, and say what the test errors do show.
+# **Question 8.3 (find the flaw).** "With $t = 8$, LEE with $p = 2$ has a lower test error than the
+# one-hot network. So it can express functions that the one-hot network cannot express. With
+# $p = 16$ it will express even more functions than with $p = 8$." Correct both claims, and say what
+# the test errors really show.
 
 # %% [markdown]
 # ## An open problem
 #
-# Why does $p = 8$ beat one-hot? Design an experiment that separates the start from the steps: you
-# can start a one-hot network as the twin of an untrained LEE network. Would a penalty on the size
-# of the weights, or another learning rate, close the gap? Choose such settings on the 1,000
-# held-out rows, never on the test rows.
+# Why is $p = 8$ better than one-hot? Design an experiment that separates the effect of the starting
+# values from the effect of the steps. For example, you can start a one-hot network as the twin of
+# an untrained LEE network. Would a penalty on the size of the weights, or another learning rate,
+# remove the difference? Choose such settings on the 1,000 validation rows, and never on the test
+# rows.
 #
 # ## Read next
 #
 # - Eckart and Young (1936), *The approximation of one matrix by another of lower rank*,
 #   Psychometrika 1. The theorem behind `factor_block`.
 # - Arora, Cohen, Hu and Luo (2019), *Implicit regularization in deep matrix factorization*,
-#   NeurIPS. Descent on a product of matrices leans towards low rank, which bears on the open
-#   problem.
+#   NeurIPS. Gradient descent on a product of matrices prefers a low rank. This is relevant to the
+#   open problem.
 # - Zhang, Bengio, Hardt, Recht and Vinyals (2017), *Understanding deep learning requires rethinking
-#   generalization*, ICLR. More evidence that a count of parameters does not predict the test error.
+#   generalization*, ICLR. More evidence that the number of parameters does not predict the test
+#   error.
 #
 # Next: [Lesson 9. What does the hidden layer buy?](09_hidden_layer.ipynb)
 
@@ -403,8 +447,7 @@ for each, block in zip(large.layers[0].columns, blocks, strict=True):
 large.layers[1:] = small.layers[2:]
 rows = rng.integers(0, 100, (50, 3))
 assert np.allclose(large.predict(rows), small.predict(rows))
-assert agree == {"before": [True, True], "after": [True, False]}
-assert ranks == (2, 6)
+assert before == ([True, True], [2, 2]) and after == ([True, False], [2, 6])
 assert (sizes["p = 2"], sizes["one-hot"]) == (1287, 4839) and sizes["p = 8"] > 4839
 assert 3.6 < medians["p = 2"] < 4.5 and medians["one-hot"] > 5
 assert medians["p = 8"] < medians["one-hot"] - 0.4

@@ -34,7 +34,22 @@ def test_3_gradients():
     assert table.C.dense_grad().tolist() == [[-1, -2], [-2, -4], [0, 0]]
 
 
-def test_4_evidence():
+def test_4_an_embedding_with_no_hidden_layer_is_morals():
+    table, unit = Embedding(3, 2), Dense(2, 1)
+    table.C.value[...] = [[3, 0], [1, 1], [-1, 0]]
+    unit.W.value[...] = [[1], [2]]
+    unit.b.value[...] = 1
+    predicted = Network([table, unit]).predict(np.array([0, 1, 2, 2]))
+    assert predicted.tolist() == [4, 4, 0, 0]
+    morals = MORALS().fit({"town": list("ABDD")}, predicted)
+    assert morals.quantifications_["town"].values[:, 0] == approx([1, 1, -1])
+    assert [predicted.mean(), morals.coef_[0] * predicted.std()] == approx([2, 2])
+    steps = np.diff(table.C.value, axis=0)  # from A to B, and from B to D
+    assert np.linalg.norm(steps, axis=1) == approx([5**0.5, 5**0.5])
+    assert np.linalg.norm(steps @ unit.W.value, axis=1) == approx([0, 4])
+
+
+def test_5_floors_and_evidence():
     cells, means = {"first": list("aabb"), "second": list("abab")}, np.array([0.0, 0, 0, 8])
     additive = MORALS().fit(cells, means).predict(cells)
     assert [means.var() + 1, np.mean((additive - means) ** 2) + 1] == approx([13, 5])
@@ -44,7 +59,7 @@ def test_4_evidence():
     assert list(test.confidence_interval()) == approx([-0.3, 0.9], abs=0.05)
 
 
-def test_5_a_prior():
+def test_6_a_prior():
     def best(charges):
         """The mu and sigma of five rows of mean 1.8 that pay this many divergences, with s = 2."""
 

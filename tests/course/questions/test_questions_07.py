@@ -2,7 +2,9 @@
 
 import numpy as np
 from pytest import approx
+from scipy import optimize
 
+from minilee import MORALS, TargetEncoder
 from minilee.core import SGD, lee_network, train
 
 CELLS = np.indices((8, 5)).reshape(2, -1).T
@@ -35,3 +37,20 @@ def test_3_mirror_images_stay_mirror_images_in_training():
         train(net, CELLS, y, optimizer=SGD(0.05), epochs=10, seed=0)
         tables.append(net.layers[0].columns[0].C.value)
     assert np.mean(tables, axis=0) == approx(0) and np.abs(tables).max() > 1
+
+
+def test_4_the_penalty_and_not_the_embedding_shrinks_a_category_of_one_row():
+    X, y = {"town": list("abbbb")}, np.array([8.0, -2, -2, -2, -2])
+    codes = np.array([[0], [1], [1], [1], [1]])
+    net = lee_network([2], p=2, hidden=(), seed=0)
+
+    def loss(entries, penalty):
+        net.layers[0].columns[0].C.value[...] = entries.reshape(2, 2)
+        effects = net.predict(codes[:2])
+        return np.sum((net.predict(codes) - y) ** 2) + penalty * np.sum(effects**2)
+
+    for penalty, rival, effect in [(0, MORALS(), 8), (3, TargetEncoder(smoothing=3, cv=None), 2)]:
+        loss(optimize.minimize(loss, np.ones(4), args=penalty).x, penalty)
+        rival.fit(X, y)
+        theirs = rival.transform(X)[:, 0] if penalty else rival.predict(X)
+        assert net.predict(codes) == approx(theirs, abs=1e-3) and theirs[0] == approx(effect)
