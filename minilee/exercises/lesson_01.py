@@ -98,9 +98,9 @@ Exercise(
         "You treated the codes as starting at 1, so code 0 became -1: the last row.": (
             lambda C, codes: C[codes - 1]
         ),
-        "You selected columns of C. Each category has a row of C, so select rows.": lambda C, codes: (
-            C[:, codes]
-        ),
+        "You selected columns of C. Select rows: each category has one.": lambda C, codes: C[
+            :, codes
+        ],
     },
 )
 

@@ -129,7 +129,8 @@ Exercise(
     _gap,
     {
         "You treated the two lists as independent. But a[i] and b[i] come from the same "
-        "table. Subtract them first, and then take the standard deviation of the differences.": lambda a, b: (
+        "table. Subtract them first, and then take the standard deviation of the "
+        "differences.": lambda a, b: (
             np.mean(a - b),
             np.sqrt((a.var(ddof=1) + b.var(ddof=1)) / len(a)),
         ),

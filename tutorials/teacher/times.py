@@ -23,6 +23,8 @@ def minutes(lesson):
     words = sum(len(re.findall(r"\w+", line)) for line in lines if line.startswith("#"))
     code_lines = sum(not line.startswith("#") for line in lines)
     answers = re.findall(r"# BEGIN ANSWER\n(.*?) *# END ANSWER", source, re.DOTALL)
+    if not answers:  # a tour, whose reader only looks at the pictures
+        code_lines = 0
     total = (
         words / WORDS_A_MINUTE
         + code_lines / CODE_LINES_A_MINUTE
