@@ -13,7 +13,7 @@ Python does all the learning, in the browser's worker or while the site is built
 
 JavaScript only draws:
 
-    pictures.js    the dots of C, the heat maps and the curves
+    pictures.js    colours and numbers, for heatmap.js, dots.js (the rows of C) and curves.js
     view.js        puts a run's texts and pictures in their places
     address.js     the state of the page, as its address
     player.js      plays, pauses and steps through a live or a recorded run

@@ -2,7 +2,8 @@
 {
   const { facts } = Playground;
 
-  const isWhole = (text, least, most) => /^\d{1,4}$/.test(text) && least <= Number(text) && Number(text) <= most;
+  const isWhole = (text, least, most) =>
+    /^\d{1,4}$/.test(text) && least <= Number(text) && Number(text) <= most;
 
   function isAllowed(name, text) {
     if (Object.hasOwn(facts.choices, name)) return facts.choices[name].includes(text);
@@ -12,7 +13,11 @@
     if (name === "mark") return isWhole(text, 1, Infinity);
     if (name === "epoch") return isWhole(text, 0, Infinity);
     const corners = text.split(",");
-    return name === "corners" && corners.length === 4 && corners.every((each) => facts.methods.includes(each));
+    return (
+      name === "corners" &&
+      corners.length === 4 &&
+      corners.every((each) => facts.methods.includes(each))
+    );
   }
 
   const settingsOf = (preset) => ({ ...facts.defaults, ...facts.presets[preset]?.changes });
@@ -20,7 +25,9 @@
   // The preset that has these settings, with any seed.
   function presetOf(settings) {
     const names = Object.keys(settings).filter((name) => name !== "seed");
-    return Object.keys(facts.presets).find((preset) => names.every((name) => settingsOf(preset)[name] === settings[name]));
+    return Object.keys(facts.presets).find((preset) =>
+      names.every((name) => settingsOf(preset)[name] === settings[name]),
+    );
   }
 
   // A hash without "=", such as #lessons, is a place on the page and no state.
@@ -28,8 +35,12 @@
 
   function read() {
     const pairs = hasState() ? [...new URLSearchParams(location.hash.slice(1))] : [];
-    const refused = pairs.filter((pair) => !isAllowed(...pair)).map((pair) => pair.join("=").slice(0, 60));
-    const { preset, column, mark, epoch, ...changes } = Object.fromEntries(pairs.filter((pair) => isAllowed(...pair)));
+    const refused = pairs
+      .filter((pair) => !isAllowed(...pair))
+      .map((pair) => pair.join("=").slice(0, 60));
+    const { preset, column, mark, epoch, ...changes } = Object.fromEntries(
+      pairs.filter((pair) => isAllowed(...pair)),
+    );
     return {
       settings: { ...settingsOf(preset), ...changes },
       column: column ? column - 1 : 0,

@@ -33,7 +33,9 @@
         installedIn = python.connection;
       }
       const fields = [...root.querySelectorAll("[data-option]")];
-      const options = Object.fromEntries(fields.map((field) => [field.dataset.option, field.value]));
+      const options = Object.fromEntries(
+        fields.map((field) => [field.dataset.option, field.value]),
+      );
       const content = new Uint8Array(await file.arrayBuffer());
       const found = await call("open_file", file.name, content, options);
       if (file !== this.chosen) return;

@@ -19,7 +19,7 @@ from .tables import GRID, Column, Rows, Table
 # The limits keep each step of the page to a few seconds in a browser, where Python is slow.
 MAX_BYTES = 5_000_000
 MAX_ROWS = 20_000  # of a longer file, a random sample is used
-MAX_CATEGORIES = 1_000
+MAX_CATEGORIES = 5_000
 MIN_ROWS = 20
 TEST_SHARE = 0.25
 TOO_LARGE = (
@@ -87,6 +87,11 @@ class OwnFile:
         train = rows[~is_test]
         if train.y.min() == train.y.max():
             raise ValueError(f"The target {quoted(target)} is the same in every training row.")
+        if not 1e-100 < np.abs(rows.y).max() < 1e100:
+            raise ValueError(
+                f"The values of {quoted(target)} are too large or too small to be squared. "
+                "Give them in another unit."
+            )
 
         columns = [
             Column(name, labels[j], _commonest_by_mean(train.codes[:, j], train.y))

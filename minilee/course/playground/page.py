@@ -17,7 +17,17 @@ from .learners import EPOCHS, METHODS
 from .settings import CHOICES, DEFAULTS, LARGEST_SEED, PRESETS
 
 FOLDER = "assets/playground"
-SCRIPTS = ("pictures.js", "view.js", "address.js", "player.js", "file.js", "playground.js")
+SCRIPTS = (
+    "pictures.js",
+    "heatmap.js",
+    "dots.js",
+    "curves.js",
+    "view.js",
+    "address.js",
+    "player.js",
+    "file.js",
+    "playground.js",
+)
 SLIDERS = {
     "interaction": "Interaction",
     "categories": "Categories",

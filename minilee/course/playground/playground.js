@@ -2,8 +2,13 @@
 {
   const { root, find, say, cards, view, player, runs, address, file, facts, complain } = Playground;
   const form = find(".settings");
-  const OWN_SETTINGS = "Compare each corner's predictions with the truth, and its test error with the dashed lines. Then change one setting, and see which corner gains.";
-  const OWN_TABLE = "If the right corners beat the left ones, your two columns interact. If the lower corners beat the upper ones, shrinkage pays. Try a few seeds before you believe a small difference: each seed sets other rows aside for the test.";
+  const OWN_SETTINGS =
+    "Compare each corner's predictions with the truth, and its test error with the dashed " +
+    "lines. Then change one setting, and see which corner gains.";
+  const OWN_TABLE =
+    "If the right corners beat the left ones, your two columns interact. If the lower " +
+    "corners beat the upper ones, shrinkage pays. Try a few seeds before you believe a " +
+    "small difference: each seed sets other rows aside for the test.";
 
   let settings;
   let pinned = null; // the category that stays marked when the pointer has left
@@ -52,12 +57,20 @@
     }
     isCurrent = preset !== undefined;
     if (isCurrent) showRecorded();
-    else showSource("waiting", "A recorded run with other settings. Yours need Python, which is loading…");
+    else
+      showSource(
+        "waiting",
+        "A recorded run with other settings. Yours need Python, which is loading…",
+      );
     return isCurrent;
   }
 
   function showRecorded() {
-    const next = runs.isReady() ? "Change anything to train live." : hasFailed() ? "Python could not be loaded." : "Python is loading…";
+    const next = runs.isReady()
+      ? "Change anything to train live."
+      : hasFailed()
+        ? "Python could not be loaded."
+        : "Python is loading…";
     showSource("recorded", `A recorded run of minilee's Python. ${next}`);
   }
 
@@ -80,7 +93,11 @@
         player.pause();
         showSource("none", "Nothing is running.");
       }
-      complain(error instanceof Lost ? `Python stopped: ${error.message}. Press Play to start it again.` : error.message);
+      complain(
+        error instanceof Lost
+          ? `Python stopped: ${error.message}. Press Play to start it again.`
+          : error.message,
+      );
     }
   }
 
@@ -93,7 +110,12 @@
 
   function writeAddress() {
     const isPaused = isCurrent && !player.isPlaying && !player.isOver;
-    address.write({ settings, column: view.column, marked: pinned, epoch: isPaused ? view.epoch : null });
+    address.write({
+      settings,
+      column: view.column,
+      marked: pinned,
+      epoch: isPaused ? view.epoch : null,
+    });
   }
 
   function followAddress() {
@@ -101,7 +123,11 @@
     settings = state.settings;
     view.column = state.column;
     view.marked = pinned = state.marked;
-    complain(state.refused.length > 0 ? `The playground does not offer ${state.refused.join(" or ")}, so it left that out.` : "");
+    complain(
+      state.refused.length > 0
+        ? `The playground does not offer ${state.refused.join(" or ")}, so it left that out.`
+        : "",
+    );
     attempt(() => begin(state.epoch));
   }
 
@@ -122,11 +148,17 @@
     }
     form.elements.table.value = settings.table;
     if (form.elements.seed.value !== settings.seed) form.elements.seed.value = settings.seed;
-    for (const part of form.querySelectorAll("[data-tables]")) part.hidden = !part.dataset.tables.includes(settings.table);
+    for (const part of form.querySelectorAll("[data-tables]"))
+      part.hidden = !part.dataset.tables.includes(settings.table);
     const preset = address.presetOf(settings);
-    for (const button of root.querySelectorAll("[data-preset]")) button.ariaPressed = button.dataset.preset === preset;
-    const advice = facts.presets[preset]?.look_for ?? (settings.table === "own" ? OWN_TABLE : OWN_SETTINGS);
-    find(".look-for").replaceChildren(Object.assign(document.createElement("b"), { textContent: "What to look for. " }), advice);
+    for (const button of root.querySelectorAll("[data-preset]"))
+      button.ariaPressed = button.dataset.preset === preset;
+    const advice =
+      facts.presets[preset]?.look_for ?? (settings.table === "own" ? OWN_TABLE : OWN_SETTINGS);
+    find(".look-for").replaceChildren(
+      Object.assign(document.createElement("b"), { textContent: "What to look for. " }),
+      advice,
+    );
   }
 
   form.onsubmit = (event) => event.preventDefault();
@@ -141,7 +173,8 @@
     button.onclick = () => change(address.settingsOf(button.dataset.preset));
   }
   cards.forEach((card, i) => {
-    find("select", card).onchange = ({ target }) => change({ corners: settings.corners.split(",").with(i, target.value).join() });
+    find("select", card).onchange = ({ target }) =>
+      change({ corners: settings.corners.split(",").with(i, target.value).join() });
   });
 
   // ---- The reader's file
@@ -196,7 +229,8 @@
     });
   };
   find(".step").onclick = () => move(() => player.seek(player.isOver ? 0 : view.epoch + 1));
-  find(".timeline input").oninput = ({ target }) => canMove() && attempt(() => player.seek(Number(target.value)));
+  find(".timeline input").oninput = ({ target }) =>
+    canMove() && attempt(() => player.seek(Number(target.value)));
   find(".timeline input").onchange = ({ target }) => move(() => player.seek(Number(target.value)));
 
   // ---- Pointing at a category
@@ -216,12 +250,15 @@
   function follow(canvas, categoryAt) {
     canvas.onpointermove = (event) => view.run && mark(categoryAt(event) ?? pinned);
     canvas.onpointerleave = () => mark(pinned);
-    canvas.onclick = (event) => view.run && pin(categoryAt(event) === pinned ? null : categoryAt(event));
+    canvas.onclick = (event) =>
+      view.run && pin(categoryAt(event) === pinned ? null : categoryAt(event));
   }
 
   for (const dots of view.dots) follow(dots.canvas, (event) => dots.categoryAt(event));
   for (const canvas of root.querySelectorAll(".maps canvas, .prediction canvas")) {
-    follow(canvas, (event) => Playground.pictures.categoryInMap(canvas, event, view.run.scene.columns, view.column));
+    follow(canvas, (event) =>
+      Playground.pictures.categoryInMap(canvas, event, view.run.scene.columns, view.column),
+    );
   }
   find("[name=mark]").oninput = ({ target }) => mark(target.value > 0 ? target.value - 1 : null);
   find("[name=mark]").onchange = () => pin(view.marked);

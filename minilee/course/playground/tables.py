@@ -73,11 +73,16 @@ class Table:
 
     def cell_means(self, rows: Rows) -> Array:
         """The mean of y in each cell of `grid`, and NaN in a cell without a row."""
-        k = self.sizes[1]
-        pairs = rows.codes[:, 0] * k + rows.codes[:, 1]
-        cells = self.grid[:, 0] * k + self.grid[:, 1]
-        counts = np.bincount(pairs, minlength=cells.max() + 1)[cells]
-        sums = np.bincount(pairs, rows.y, minlength=cells.max() + 1)[cells]
+        places = []
+        for column, codes in zip(self.columns[:2], rows.codes.T, strict=False):
+            place = np.full(len(column.labels), -1)  # of each code in the grid, if it has one
+            place[column.in_grid] = np.arange(len(column.in_grid))
+            places.append(place[codes])
+        down, across = places
+        inside = (down >= 0) & (across >= 0)
+        cells = (down * len(self.columns[1].in_grid) + across)[inside]
+        counts = np.bincount(cells, minlength=len(self.grid))
+        sums = np.bincount(cells, rows.y[inside], minlength=len(self.grid))
         return sums / np.where(counts > 0, counts, np.nan)
 
 

@@ -24,7 +24,11 @@
       say(".truth-caption", scene.isSimulated ? "The truth" : "The test rows");
       say(".scale .low", number(scene.range[0]));
       say(".scale .high", number(scene.range[1]));
-      say(".key", `A cell is the mean of ${scene.target} for one category of ${down} (down) and one of ${across} (across).`);
+      say(
+        ".key",
+        `A cell is the mean of ${scene.target} for one category of ${down} (down) ` +
+          `and one of ${across} (across).`,
+      );
       find("[name=column]").replaceChildren(new Option(down, 0), new Option(across, 1));
       const names = scene.corners.map((corner) => corner.name).join();
       find(".square").classList.toggle("changed", names !== Playground.facts.defaults.corners);
@@ -47,10 +51,17 @@
       map(find(".seen"), scene.seen);
       heatScale(find(".scale canvas"));
 
-      const words = marked === null ? "Point at a dot, or slide, to mark a category." : `${labels[marked]}: ${count(counts[marked], "training row")}`;
+      const words =
+        marked === null
+          ? "Point at a dot, or slide, to mark a category."
+          : `${labels[marked]}: ${count(counts[marked], "training row")}`;
       say(".marked", words);
       find("[name=column]").value = this.column;
-      Object.assign(find("[name=mark]"), { max: labels.length, value: marked === null ? 0 : marked + 1, ariaValueText: marked === null ? "none" : words });
+      Object.assign(find("[name=mark]"), {
+        max: labels.length,
+        value: marked === null ? 0 : marked + 1,
+        ariaValueText: marked === null ? "none" : words,
+      });
 
       const top = topOf(scene);
       const floors = floorsOf(scene);
@@ -58,7 +69,11 @@
       cards.forEach((card, i) => {
         const rows = frame[i].dots[this.column];
         this.dots[i].show(rows, extentOf(scene, frame, i, this.column), marked);
-        say(".matrix figcaption", captionOf(scene.corners[i], marked === null ? null : rows[marked]), card);
+        say(
+          ".matrix figcaption",
+          captionOf(scene.corners[i], marked === null ? null : rows[marked]),
+          card,
+        );
         map(find(".prediction canvas", card), frame[i].map);
         drawScore(card, frame[i], badges[i], floors, top);
       });
@@ -82,7 +97,10 @@
 
   // The highest error on view. Where every model is far better than the mean, look closer.
   function topOf({ isSimulated, floors, errorOfMean }) {
-    return Math.min(1.4 * errorOfMean, isSimulated ? 2 * (floors.noise + floors["best sum"]) : Infinity);
+    return Math.min(
+      1.4 * errorOfMean,
+      isSimulated ? 2 * (floors.noise + floors["best sum"]) : Infinity,
+    );
   }
 
   // Effects on y share one scale, or shrinkage could not be seen. A network's C has no unit.
@@ -114,7 +132,12 @@
     say(".prediction figcaption", note || "Its predictions", card);
     card.classList.toggle("winner", badge !== "");
     find(".diverged", card).hidden = !diverged;
-    say(".diverged", `Diverged in epoch ${diverged}: the steps were too large, and the error ran away. Lower the learning rate.`, card);
+    say(
+      ".diverged",
+      `Diverged in epoch ${diverged}: the steps were too large, and the error exploded. ` +
+        "Lower the learning rate.",
+      card,
+    );
     find(".bar i", card).style.width = diverged ? 0 : percent(error);
     card.querySelectorAll(".floor").forEach((mark, i) => {
       mark.hidden = i >= floors.length;
@@ -126,7 +149,10 @@
   }
 
   function outcomeOf(scene, frame) {
-    const each = frame.map(({ error, diverged }, i) => `${scene.corners[i].title} ${diverged ? "diverged" : number(error)}`);
+    const each = frame.map(
+      ({ error, diverged }, i) =>
+        `${scene.corners[i].title} ${diverged ? "diverged" : number(error)}`,
+    );
     return `The run is over. Test errors: ${each.join("; ")}.`;
   }
 
