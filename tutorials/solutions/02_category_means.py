@@ -146,7 +146,8 @@ print("mean R² of 20 tables: training {:.2f}, test {:.2f}".format(*np.mean(nois
 #
 # So the category mean has two faults, and each has its own correction. The mean of a few rows is
 # *noisy*, and a training row's number *contains its own target*.
-#
+
+# %% [markdown]
 # ## First correction: shrinkage
 #
 # We should trust a small category less than a large one. A simple way is to add $\lambda$ imaginary
@@ -394,7 +395,8 @@ plt.show()
 #   encoding on a column of identifiers, in which every row has its own label.
 # - With 32 rows for each category, all but the first two are close to the noise. So a large $k$
 #   alone does not make a variable difficult. A small $n / k$ does.
-#
+
+# %% [markdown]
 # ## Where a target encoder is the right choice
 #
 # A tree asks about one column at a time. If it gets indicators, each question can separate only one

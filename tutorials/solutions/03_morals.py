@@ -89,7 +89,8 @@ for name in ["centre", "suburb"]:
 # the errors add up to zero in every category. Those are the normal equations of the whole
 # regression, so we have solved it. The algorithm is called **alternating least squares**, or
 # **backfitting**.
-#
+
+# %% [markdown]
 # Follow the first sweep by hand. All the effects start at 0. The mean rent is 11, so
 # $\mathbf y = (-1, -1, -1, 5, -5, 1, 1, 1)$, with the four apartments of the centre first.
 #
@@ -239,7 +240,8 @@ plots.slider(fig, draw, shown, label="sweep")
 # the name **the additive model** means this version, with shrinkage. The library's
 # `AdditiveRegressor` estimates a separate $\lambda$ for each column, and lesson 14 shows how. We
 # compare it with MORALS at the end of this lesson.
-#
+
+# %% [markdown]
 # ## Categories with an order
 #
 # So far the categories were **nominal**: they had no order, and any numbers were allowed. The

@@ -165,7 +165,8 @@ plt.show()
 # %% [markdown]
 # Rome has no rows, so its posterior is the prior. One rent moves Bari a fifth of the way from 0
 # to 3. Twelve rents move Como three quarters of the way, and halve its standard deviation.
-#
+
+# %% [markdown]
 # ## A loss for the posterior: the ELBO
 #
 # Now put a hidden layer between $c$ and the prediction. The exponent is no longer quadratic, and
@@ -197,7 +198,8 @@ plt.show()
 # large, and the bracket holds only things that we know: the likelihood and the prior. The left side
 # is never negative, so the bracket is never above the log evidence. This gives it its name, the
 # **evidence lower bound**, or **ELBO**.
-#
+
+# %% [markdown]
 # **Step 4. Put in our two normal distributions.** With normal noise, the log likelihood is
 # $-\sum_i (y_i - \hat y_i)^2 / 2 s^2$ plus a constant, where $\hat y_i$ is the prediction that the
 # model makes from $c$. Multiply the ELBO by $-2 s^2$ and drop the constant. We get a loss to
@@ -215,7 +217,8 @@ plt.show()
 # $\mu = 0$, $\sigma = 1$, and positive everywhere else. Its factor $2 s^2 = 2 \lambda$ is the
 # penalty's **strength**. We do not have to tune it, because the mean squared error of the last
 # epoch is an estimate of $s^2$.
-#
+
+# %% [markdown]
 # ### A check on the towns
 #
 # For one town we know the right answer, so we can test the loss. Here $\hat y_i = c$, and the mean
@@ -809,7 +812,8 @@ plt.show()
 # In the playground you can watch the corners learn, with [few rows](playground.html#preset=rare),
 # with [a strong interaction](playground.html#preset=interaction), or with
 # [both](playground.html#preset=both).
-#
+
+# %% [markdown]
 # ## What to keep
 #
 # - A shrunken mean is a posterior mean. The posterior also says how uncertain we still are.
