@@ -128,12 +128,22 @@ def test_every_public_name_is_in_the_api_page():
     assert [name for name in names if not re.search(rf"\b{name}\b", page)] == []
 
 
+def readme_examples():
+    return re.findall(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)
+
+
+def test_the_readme_builds_checks_and_trains_equation_3():
+    printed = []
+    exec(readme_examples()[0], {"print": lambda *values: printed.append(values)})
+    counts, (verdict,), (error,) = printed
+    assert counts == (4697, 154625) and verdict and error == pytest.approx(3.4, abs=0.3)
+
+
 @pytest.mark.slow
 def test_the_readme_example_predicts_held_out_hotel_rows(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("MPLBACKEND", "Agg")
-    example = re.search(r"```python\n(.*?)```", (ROOT / "README.md").read_text("utf-8"), re.S)[1]
-    exec(example, names := {})
+    exec(readme_examples()[1], names := {})
     assert names["model"].score(names["X_test"], names["y_test"]) > 0.94
     low, high = names["bounds"].T
     assert 0.86 <= np.mean((low <= names["y_test"]) & (names["y_test"] <= high)) <= 0.94
@@ -162,7 +172,7 @@ def test_the_kernel_example_of_the_architecture_page_compiles_and_is_log_cosh():
 
 def test_the_docs_link_to_files_and_tests_that_exist():
     tests = "".join(path.read_text("utf-8") for path in (ROOT / "tests").rglob("*.py"))
-    for page in [ROOT / "README.md", ROOT / "tutorials/README.md", *(ROOT / "docs").glob("*.md")]:
+    for page in [*ROOT.glob("*.md"), ROOT / "tutorials/README.md", *(ROOT / "docs").glob("*.md")]:
         text = page.read_text(encoding="utf-8")
         for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", text):
             assert (page.parent / target).exists(), (page.name, target)
