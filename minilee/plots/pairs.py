@@ -35,13 +35,6 @@ def joint_effects(joint: Any, ax: "Axes | None" = None, *, interaction: bool = F
     return _heat_map(joint, left, False)
 
 
-def class_shown(joint: Any) -> int:
-    """The second of two classes. Of more, the one whose interaction is largest in the data."""
-    if len(joint.classes) == 2:
-        return 1
-    return int(np.einsum("ij,ijc->c", joint.counts, joint.interaction**2).argmax())
-
-
 def colour_limit(table: Array, counts: Array) -> float:
     """The size that gets the full colour. A few extreme cells must not leave all others pale."""
     held = np.abs(table[counts > 0] if counts.any() else table)
@@ -54,7 +47,8 @@ def _heat_map(joint: Any, ax: "Axes", interaction: bool) -> "Axes":
     table = joint.interaction if interaction else joint.values
     measure = "difference in the prediction"
     if joint.classes is not None:
-        c = class_shown(joint)
+        strengths = np.einsum("ij,ijc->c", joint.counts, joint.interaction**2)
+        c = 1 if len(joint.classes) == 2 else strengths.argmax()
         table = table[..., c]
         scale = "log odds" if interaction else "probability"
         measure = f"difference in the {scale} of {literal(joint.classes[c])}"

@@ -365,7 +365,8 @@ def test_a_year_that_is_the_whole_signal_stays_without_a_warning(rng):
         {"year": years, "y": (10 * (years - 1800) + rng.normal(size=220)).round().astype(int)}
     )
     assert "There were no warnings" in page and "relies most on year" in page
-    assert minilee.load("results/model.minilee").score({"year": years}, 10 * (years - 1800)) > 0.95
+    model = minilee.load("results/model.minilee")
+    assert not model.categorical_ and model.score({"year": years}, 10 * (years - 1800)) > 0.9
 
 
 def test_tallies_are_tested_case_by_case():

@@ -166,3 +166,12 @@ def test_new_rows_odd_labels_and_mistakes(rng):
         model.joint_effects(X | {r"$\x$": ["new"] * 60}, "day", r"$\x$")
     with pytest.raises(TypeError, match="joint_effects"):
         plots.joint_effects(model.interactions(X))
+
+
+@pytest.mark.filterwarnings("ignore:column 'day' holds 9999")
+def test_a_date_that_stands_for_none_comes_last(rng):
+    days = (np.datetime64("2025-01-01") + np.arange(200)).astype(str)
+    X = {"day": np.where(np.arange(200) % 4, days, "9999-12-31"), "x": rng.random(200)}
+    joint = LEERegressor(dates=["day"], **QUICK).fit(X, X["x"]).joint_effects(X, "day", "x")
+    assert joint.row_labels.index("9999-12-31") == len(joint.row_labels) - 1
+    assert joint.counts[-1].sum() == 50

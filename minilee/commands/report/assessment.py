@@ -12,7 +12,7 @@ from ...core import CrossEntropy, Likelihood
 from ...core.arrays import Array, Codes
 from ...core.target import Target
 from ...evaluation.losses import REGRESSION_LOSSES, constant_mean, row_losses
-from ...evaluation.verdicts import SURE, beats
+from ...evaluation.verdicts import beats, sure_among
 from ...methods.common.importance import rises_by_row
 from ...methods.common.supervised import class_codes
 from ...tables.labels import as_label
@@ -21,17 +21,6 @@ from ..roles.training import Rows
 from .wording import named
 
 NETWORK, ADDITIVE, CONSTANT = "network", "additive model", "constant"
-
-
-def sure_among(tests: int) -> float:
-    """The confidence for each of so many claims, if all are to be as sure as one (Bonferroni)."""
-    return 1 - (1 - SURE) / tests
-
-
-def models_in(model: Any) -> dict[str, Any]:
-    """A fitted LEE, and its additive model if it has one."""
-    models = {NETWORK: model, ADDITIVE: model.additive_}
-    return {name: each for name, each in models.items() if each is not None}
 
 
 def predictions_of(model: Any, rows: Rows) -> Array:
@@ -126,8 +115,8 @@ class Assessment:
         if name is None:
             return {}, []
         test = self.test[self.known]
+        model = self.model if name == NETWORK else self.model.additive_
         with collected():
-            model = models_in(self.model)[name]
             rows, by_row = rises_by_row(model, test.X, test.y, test.weights, test.exposure)
         units = self.units[self.known][rows]
         ranking = sorted(test.X, key=lambda column: -by_row[column].mean())

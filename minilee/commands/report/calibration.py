@@ -6,8 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from ...core.arrays import Array, Codes
-from ...evaluation.verdicts import standard_error, student_t
-from .assessment import NETWORK, Assessment, sure_among
+from ...evaluation.verdicts import standard_error, student_t, sure_among
+from .assessment import NETWORK, Assessment
 
 LEVEL = 0.9  # of the intervals
 FEWEST_ROWS = 20  # in a part of the test rows. Fewer could show nothing

@@ -8,7 +8,7 @@ import numpy as np
 from ...core.arrays import Array, Codes
 from ...methods.common.effects import Effects
 from ...methods.common.supervised import class_codes
-from ...tables.labels import factorize
+from ...tables.schema import Schema
 from ...tables.warning import collected
 from ...util.csv import categories_csv
 from ..roles.training import Rows, UserTable
@@ -108,8 +108,7 @@ def column_of(
         column.exposure = effects[ADDITIVE].exposure
         column.base_rate = additive.base_
         if kind == "label":
-            known = effects[ADDITIVE].values[places[0]]
-            column.new_label = known * _new_against_known(additive, rows, name, labels)
+            column.new_label = float(np.exp(additive.quantifications_[name].unseen[0]))
     return column
 
 
@@ -119,10 +118,9 @@ def _places(values: Array, labels: list[Any], kind: str) -> Codes:
         knots = np.array([each for each in labels if each is not None])
         nearest = np.searchsorted((knots[:-1] + knots[1:]) / 2, values)
         return np.where(np.isnan(values), len(labels) - 1, nearest)
-    found, codes = factorize(values)
-    if len(found) != len(labels):  # moments in several time zones, which the model has merged
-        return codes * len(labels) // len(found)
-    return codes
+    with collected():  # as the model read them: it puts moments in several time zones on one clock
+        _, x = Schema.learn({"it": values}, ["it"], dates=["it"] if kind == "date" else None)
+    return x.codes[:, 0]
 
 
 def _usual(values: Array, labels: list[Any]) -> tuple[Codes, float]:
@@ -135,13 +133,3 @@ def _usual(values: Array, labels: list[Any]) -> tuple[Codes, float]:
     if len(usual) < 2:
         return usual, 0.0
     return usual, float(np.mean((knots[usual[0]] <= values) & (values <= knots[usual[-1]])))
-
-
-def _new_against_known(additive: Any, rows: Rows, name: str, labels: list[Any]) -> float:
-    """The first row's rate with a new label in this column, over its rate with its own."""
-    twice = rows[np.array([0, 0])].X
-    new = max(filter(None, labels), key=len, default="") + " new"  # longer than any label
-    twice[name] = np.array([new, twice[name][0]], object)
-    with collected():
-        with_new, with_own = additive.predict(twice)
-    return float(with_new / with_own)

@@ -6,7 +6,8 @@ from statistics import NormalDist
 import numpy as np
 
 from ...core.arrays import Array, Codes
-from ...methods.common.effects import Effects
+from ...evaluation.verdicts import sure_among
+from ...methods.common.effects import Effects, normal_quantile
 from ...methods.common.quantifications import Quantifications
 from ...plots.categories import little_shown
 from ...tables.dates import as_days, find_placeholders
@@ -14,7 +15,7 @@ from ...tables.labels import Categories
 from ...tables.warning import collected
 from ...util.names import display, value_names
 from . import pictures
-from .assessment import ADDITIVE, NETWORK, sure_among
+from .assessment import ADDITIVE, NETWORK
 from .calibration import LEVEL
 from .columns import Column
 from .markup import Markup, captioned, join, key, name, pair, table, tag
@@ -25,7 +26,7 @@ LISTED = 500  # rows of the folded table, and dots of the map. More would make t
 LISTED_IN_A_TARIFF = 5000  # which must be whole to be of use
 COLOURS = 6  # for classes. Any further classes are grey on a map, and have no curve
 NOUNS = {"label": "category", "date": "date", "number": "value"}
-Z = NormalDist().inv_cdf(0.5 + LEVEL / 2)  # standard errors from an effect to its bounds
+Z = normal_quantile(LEVEL)  # standard errors from an effect to its bounds
 
 
 class Section:
@@ -103,19 +104,20 @@ class Section:
             a, b = sorted(usual[[values[usual, c].argmin(), values[usual, c].argmax()]])
             share = int(100 * self.column.usual_share)  # 99.7% is not all
             return join(
-                f"Values from {self.names[usual[0]]} to {self.names[usual[-1]]} hold "
-                f"{share}% of the rows. Within them, the {self.leader}'s "
-                f"effect on {self.units.subject(c)} goes from {self._with_bounds(a, c)} at "
-                f"{self.names[a]} to {self._with_bounds(b, c)} at {self.names[b]}."
+                f"Values from {self.names[usual[0]]} to {self.names[usual[-1]]} hold {share}% of "
+                f"the rows. Within them, the {self.leader}'s effect on {self.units.subject(c)} "
+                f"goes from {self._with_bounds(a, c)} at {self.names[a]} to "
+                f"{self._with_bounds(b, c)} at {self.names[b]}."
             )
         what = NOUNS[self.column.kind]
+        caution = ""
         if clearance.max() <= 0:
-            why = "it may act together with other columns, or say what another says"
-            return join(f"This column matters, but no {what} has a clear effect alone: {why}.")
-        if self.column.kind == "number":  # its extremes have the largest effects, and few rows
+            caution = f" But no {what} has a clear effect alone: the column may act together with "
+            caution += "others, or say what another says."
+        elif self.column.kind == "number":  # its extremes have the largest effects, and few rows
             clearance = clearance * np.sqrt(self.counts)[:, None]
         h, c = divmod(int(clearance.argmax()), clearance.shape[1])
-        change = f" changes {self.units.subject(c)} by {self._with_bounds(h, c)}."
+        change = f" changes {self.units.subject(c)} by {self._with_bounds(h, c)}.{caution}"
         return join(f"In the {self.leader}, the {what} ", name(self.names[h]), change)
 
     def _drawn(self, categories: Codes, outputs: Codes) -> Array:

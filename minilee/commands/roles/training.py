@@ -50,7 +50,8 @@ class Roles:
         for flag, names in (others | {"--weights or --exposure": self.amounts}).items():
             if self.target in names:
                 raise ValueError(f"the target {self.target!r} is also in {flag}: take it out")
-        if both := set(self.dates) & {*self.numeric, *self.amounts}:
+        both = set(self.dates) & {*self.numeric, *self.amounts}
+        if both:
             raise ValueError(f"column {min(both)!r} cannot be read both as dates and as numbers")
 
     @property

@@ -32,7 +32,8 @@ CJK_FONTS = (
 def png(chart: Figure, path: Path) -> bytes:
     """It carries its file's name, which tells it from a picture or a copy of the user's."""
     metadata = {"Software": None, "Title": f"minilee {ascii(path.name)}"}
-    chart.savefig(image := io.BytesIO(), format="png", dpi=130, metadata=metadata)
+    image = io.BytesIO()
+    chart.savefig(image, format="png", dpi=130, metadata=metadata)
     return image.getvalue()
 
 

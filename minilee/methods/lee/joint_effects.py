@@ -145,14 +145,16 @@ def _rows_to_average(model: Model, x: Mixed, weights: Array, size: int) -> Mixed
 def _side(schema: Schema, x: Mixed, weights: Array, j: int) -> Side:
     numbers = x.numbers[:, np.equal(number_owners(schema), j)]  # a value and its flag, or days
     if j in schema.numbers:
-        missing = numbers[:, 1:].any(axis=1)
+        missing = numbers[:, 1:].sum(axis=1) > 0
         return _rising_values(numbers[:, 0], missing, MOST_NUMBERS)
 
     c = schema.labels.index(j)
     codes = x.codes[:, c]
     labels = schema.categories[c].labels
     if numbers.size:
-        no_date = [h for h, label in enumerate(labels) if label is None]
+        by_column = zip(schema.dates, schema.placeholders, strict=False)
+        placeholders = next((each for (column, _), each in by_column if column == j), [])
+        no_date = [h for h, label in enumerate(labels) if label is None or label in placeholders]
         side = _rising_values(numbers[:, 0], np.isin(codes, no_date), MOST_LABELS)
         for i, row in enumerate(side.donors):
             new_date = np.datetime64(round(86_400 * numbers[row, 0]), "s")
