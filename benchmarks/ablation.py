@@ -11,6 +11,7 @@ the rows that all the networks were trained on, times their epochs.
 import sys
 import warnings
 from contextlib import nullcontext
+from dataclasses import replace
 from unittest.mock import patch
 
 import numpy as np
@@ -38,7 +39,7 @@ def coarse_bins(column, binnings=features._binnings):
 
 
 def mean_row_for_unseen(*given, noisy=predictor.Member.noisy):
-    return noisy(*given).without_stand_ins()
+    return replace(noisy(*given), stand_ins=None)
 
 
 PARTS = {
@@ -147,7 +148,8 @@ def row(tables, seeds=range(4), **options):
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")  # of fits that are no better than a constant
-    ensemble.MOST_CLASSES, fit.calibrate = 0, lambda *given: None  # neither changes a prediction
+    ensemble.has_additive_model = lambda rows: False  # neither of these changes a prediction
+    fit.calibrate = lambda *given: None
     names = sys.argv[1:] or [*REAL, *SIMULATED]
     tables = {name: split(name) for name in names}
     work, losses = row(tables)

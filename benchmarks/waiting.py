@@ -1,8 +1,8 @@
-"""The waits and the memory of a default fit, against another installation of minilee.
+"""The waits and the memory of a default fit, against those of the paper's recipe (`prior=False`).
 
-    python benchmarks/waiting.py OTHER/.venv/bin/python
+    python benchmarks/waiting.py
 
-Each measurement has a fresh process, and the two installations take turns. Use a quiet machine.
+Each measurement has a fresh process, and the two recipes take turns. Use a quiet machine.
 """
 
 import os
@@ -34,7 +34,8 @@ def table(n, sizes, numbers=0, seed=0):
 
 def seconds(X, y, **options):
     start, labels = time.perf_counter(), [name for name in X if "label" in name]
-    model = LEERegressor(categorical=labels, verbose=False, random_state=0, **options).fit(X, y)
+    model = LEERegressor(categorical=labels, verbose=False, random_state=0, prior=PRIOR, **options)
+    model.fit(X, y)
     model.predict({name: column[:9] for name, column in X.items()})
     return time.perf_counter() - start
 """
@@ -46,24 +47,22 @@ print(np.mean([seconds(*table(200, [20, 5], 1, seed)) for seed in range(6)]))
 LARGE = "seconds(*table(2_000_000, [3000, 1000, 14])); print(1000 * peak_gigabytes())"
 
 
-def measure(python, code, fresh_cache=False):
+def measure(prior, code, fresh_cache=False):
     with tempfile.TemporaryDirectory() as cache:
         environment = os.environ | ({"NUMBA_CACHE_DIR": cache} if fresh_cache else {})
         here = os.path.dirname(os.path.abspath(__file__))
-        return float(
-            subprocess.check_output([python, "-c", START + code], env=environment, cwd=here)
-        )
+        command = [sys.executable, "-c", f"PRIOR = {prior}" + START + code]
+        return float(subprocess.check_output(command, env=environment, cwd=here))
 
 
 def compare(name, code, repeats, **options):
-    pythons = os.path.abspath(sys.argv[1]), sys.executable
-    rounds = [[measure(python, code, **options) for python in pythons] for _ in range(repeats)]
-    other, this = np.median(rounds, axis=0)
-    print_row(name, f"{other:.3g}", f"{this:.3g}", f"{other / this:.2f}")
+    rounds = [[measure(prior, code, **options) for prior in (True, False)] for _ in range(repeats)]
+    default, paper = np.median(rounds, axis=0)
+    print_row(name, f"{default:.3g}", f"{paper:.3g}", f"{default / paper:.2f}")
 
 
 if __name__ == "__main__":
-    print_header("", "The other", "This one", "Ratio")
-    compare("A default fit of 200 rows, seconds", SMALL, 3)
+    print_header("", "The default", "The paper's", "Ratio")
+    compare("A fit of 200 rows, seconds", SMALL, 3)
     compare("A first fit, with compilation, seconds", FIRST, 2, fresh_cache=True)
-    compare("A default fit of 2,000,000 rows, peak MB", LARGE, 1)
+    compare("A fit of 2,000,000 rows, peak MB", LARGE, 1)

@@ -63,7 +63,8 @@ def as_column(data: Any, what: str) -> Column:
     library = library_of(data)
     if not library and not isinstance(data, np.ndarray):
         data = np.asarray(data)
-    if len(shape := getattr(data, "shape", [0])) != 1:
+    shape = getattr(data, "shape", [0])
+    if len(shape) != 1:
         raise ValueError(f"{what} must hold one value for each row, but has shape {shape}")
     if library == "polars":
         return _polars_column(data)
@@ -119,7 +120,8 @@ def _arrow_column(data: Any) -> Column:
         values = labels[whole.indices.cast("int64").fill_null(-1).to_numpy()]
         return Column(values, True, list(map(as_label, labels[:-1])) if kind.ordered else None)
     if types.is_time64(kind) and kind.unit == "ns":
-        times, ticks = data.cast("time64[us]", safe=False), data.cast("int64")
+        times = data.cast("time64[us]", safe=False)
+        ticks = data.cast("int64")
         return Column(_objects(list(map(_exact, times.to_pylist(), ticks.to_pylist()))))
     plain = types.is_floating(kind) or types.is_duration(kind)
     plain |= types.is_integer(kind) and not data.null_count

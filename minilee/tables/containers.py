@@ -69,13 +69,15 @@ def _split(X: Any) -> tuple[list[Any] | None, list[Any]]:
             return list(X.columns), [each for _, each in X.items()]
         return (X.columns, X.get_columns()) if library == "polars" else (X.column_names, X.columns)
     if library:
-        name, column = getattr(X, "name", None), as_column(X, "X")
+        name = getattr(X, "name", None)
+        column = as_column(X, "X")
         if _holds_records(column.values):  # as a struct column does
             return _split_rows(column.values)
         return [name] if name else None, [column]
     if hasattr(X, "toarray"):
         raise TypeError("sparse matrices are not supported: pass the labels, not their dummies")
-    if (named := as_record(X)) is not None:
+    named = as_record(X)
+    if named is not None:
         one_row = all(map(_is_cell, named.values()))
         return list(named), [[each] if one_row else each for each in named.values()]
     if isinstance(X, list | tuple):

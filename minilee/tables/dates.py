@@ -122,7 +122,8 @@ def find_placeholders(dates: Categories, what: str) -> list[Label]:
     if len(known) < 4:
         return []
     tenth = -(-len(known) // 10)
-    low, high = known[tenth], known[-1 - tenth]
+    low = known[tenth]
+    high = known[-1 - tenth]
     reach = max(3 * (high - low), 3653)  # at least ten years
     far = (days < low - reach) | (days > high + reach)
     found = [dates.labels[code] for code in np.flatnonzero(far)]
@@ -163,7 +164,8 @@ def _iso(match: re.Match[str], order: str) -> Label:
     if match["half"]:
         hour = hour % 12 + 12 * (match["half"] == "p")
     try:
-        year, month = int(part["y"]), MONTH_NUMBERS.get(part["m"]) or int(part["m"])
+        year = int(part["y"])
+        month = MONTH_NUMBERS.get(part["m"]) or int(part["m"])
         if len(part["y"]) == 2:
             year += 2000 if year < 69 else 1900  # as strptime has it
         zone = _offset(match["zone"]) if match["zone"] else None

@@ -57,13 +57,15 @@ def _guess(table: Table, kinds: list[str], named: set[int]) -> list[int]:
     guessed = [j for j in range(len(kinds)) if j not in named]
     if table.keys != list(range(len(kinds))):
         confirm = f"To confirm that, pass categorical={[table.keys[j] for j in labels]}"
-        if integers := [table.keys[j] for j in guessed if kinds[j] == "integer"]:
+        integers = [table.keys[j] for j in guessed if kinds[j] == "integer"]
+        if integers:
             read_as, change = ("labels", "drop") if wanted == "integer" else ("numbers", "add")
             warn(
                 f"the integer columns {integers} were read as {read_as}. {confirm}; "
                 f"to change it, {change} their names"
             )
-        if gappy := [table.keys[j] for j in guessed if _codes_with_gaps(table.columns[j])]:
+        gappy = [table.keys[j] for j in guessed if _codes_with_gaps(table.columns[j])]
+        if gappy:
             warn(
                 f"the columns {gappy} hold long whole numbers and gaps, and were read as numbers. "
                 f"{confirm}; if they are codes, add their names"

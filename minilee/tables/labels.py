@@ -130,7 +130,8 @@ class Categories:
     """
 
     def __init__(self, distinct: list[Label] | Array, counts: Codes) -> None:
-        self.distinct, self.counts = distinct, counts
+        self.distinct = distinct
+        self.counts = counts
 
     def __len__(self) -> int:
         return len(self.counts)
@@ -161,7 +162,8 @@ class Categories:
 
     def find(self, other: "Categories") -> Codes:
         """The code here of each of the other's labels; -1 for one that is not here."""
-        mine, theirs = self.distinct, other.distinct
+        mine = self.distinct
+        theirs = other.distinct
         if isinstance(mine, list) or isinstance(theirs, list):
             return np.array([self.index.get(label, -1) for label in other.labels], np.int32)
         codes = np.minimum(np.searchsorted(mine, theirs), len(mine) - 1)
@@ -195,7 +197,8 @@ def recoded(texts: list[Label], rows: Codes) -> tuple[Categories, Codes]:
 
 
 def _factorize_integers(column: Codes) -> tuple[Categories, Codes]:
-    low, high = int(column.min()), int(column.max())
+    low = int(column.min())
+    high = int(column.max())
     if high - low > 2 * len(column):
         values, codes, counts = np.unique(column, return_inverse=True, return_counts=True)
         return Categories(values, counts), codes.astype(np.int32)

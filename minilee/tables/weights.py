@@ -1,4 +1,4 @@
-"""Numbers that come beside the target, one for each row: weights and exposures."""
+"""Numbers that come with the target, one for each row: weights and exposures."""
 
 from typing import Any
 

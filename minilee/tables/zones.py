@@ -43,7 +43,8 @@ def warn_of_new_offset(dates: Categories, zones: Sequence[str], what: str) -> No
 
 
 def _offsets(dates: Categories) -> list[str]:
-    return sorted({found[0] for label in dates.labels if (found := _OFFSET.search(label or ""))})
+    matches = (_OFFSET.search(label or "") for label in dates.labels)
+    return sorted({match[0] for match in matches if match})
 
 
 def _zone(name: str) -> tzinfo | None:

@@ -62,6 +62,9 @@ def test_a_first_gap_in_a_date_gets_the_mean_over_the_seasons(model):
     y = np.random.default_rng(0).normal(10 * np.cos(2 * np.pi * days / 365))  # -10 at the mean date
     model.set_params(dates=["day"]).fit({"day": FIRST + days}, y)
     assert model.predict({"day": [None]}) == pytest.approx(0, abs=1)
+    if isinstance(model, LEERegressor):
+        effects = model.transform({"day": [None, str(FIRST + 182)]})[:, -1]
+        assert_allclose(effects, [0, -10], atol=1.5)
 
 
 @pytest.mark.slow

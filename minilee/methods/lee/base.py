@@ -222,7 +222,12 @@ class LEE(Saveable, Predicting):
         x = self._schema.read(X)
         pairs = zip(self.quantifications_.values(), x.codes.T, strict=True)
         blocks = [q.rows(codes) for q, codes in pairs]
-        return np.hstack([*blocks, x.numbers, *date_effects(self._model, self._model.predictor, x)])
+        blocks.append(x.numbers)
+        if self._model.date_effects:
+            with collected():  # it has just warned
+                x = self._schema.read(X, keep_gaps=True)
+            blocks += date_effects(self._model, self._model.predictor, x)
+        return np.hstack(blocks)
 
     def _names_out(self, names: list[str]) -> list[str]:
         pairs = zip(self._schema.labels, self.quantifications_.values(), strict=True)

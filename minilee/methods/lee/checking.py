@@ -84,7 +84,6 @@ class Fold:
 
     kept: Sample
     held: Sample
-    is_held: Array  # for each row of the table
     present: list[Array]  # for each label column, which of its categories the kept rows have
 
     @classmethod
@@ -95,7 +94,7 @@ class Fold:
             present.append(np.bincount(column[~held], minlength=column.max() + 1) > 0)
             codes[:, c] = np.where(present[c], np.cumsum(present[c]) - 1, -1)[column]
         rows = replace(rows, x=Mixed(codes, rows.x.numbers))
-        return cls(rows[~held], rows[held], held, present)
+        return cls(rows[~held], rows[held], present)
 
     def predictions(self, predictor: Predictor, rows: Sample) -> Predictions:
         """Of some of this fold's rows, which come back in the whole table's codes, or unseen."""

@@ -36,7 +36,7 @@ def fit(rows: Sample, options: Options, rng: np.random.Generator, work: Work) ->
     # 4. Its errors on those rows say how wide an interval must be.
     intervals = calibrate(check, plan) if rows.classes is None else None
 
-    # 5. Train an ensemble on all the rows, and beside it the additive model.
+    # 5. Train an ensemble on all the rows, and the additive model.
     members = options.members or (2 if plan.epochs == check.ladder.costly else MEMBERS)
     del check  # its networks have done their work, and a large table needs their memory
     model, _ = train_ensemble(rows, options, plan, members, rng, work, with_additive=True)

@@ -15,7 +15,7 @@ START = 1800
 MOST_EPOCHS, START_EPOCHS = 1000, 300  # limits for a small table, where an epoch is a few steps
 MOST_BATCHES = 300  # in an epoch. On a larger table the rungs grow with the rows
 HUGE = 1_000_000  # rows. Beyond this a sample is checked, and there is no top rung
-STEEP = 0.08  # the fall in the loss that earns the costly rung a try
+STEEP = 0.08  # the fall in the loss that earns the costly rung a try. It only saves work
 LEVEL = 0.01  # a smaller rise does not end a plateau
 
 

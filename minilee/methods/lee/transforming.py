@@ -23,7 +23,8 @@ def date_effects(model: Model, predictor: Predictor, x: Mixed) -> list[Array]:
         c, days = model.schema.places_of_date(d)
         typical = model.domain.stand_ins.mean(axis=0)
         # Each distinct date once, and after them the stand-ins, whose mean is the average date.
-        label_and_days = x.codes[:, c] + 1j * x.numbers[:, days]
+        gaps = np.isnan(x.numbers[:, days])
+        label_and_days = x.codes[:, c] + 1j * np.nan_to_num(x.numbers[:, days])
         dates, places = np.unique(label_and_days, return_inverse=True)
         count = len(dates) + len(model.domain.stand_ins)
         rows = Mixed(np.full((count, x.codes.shape[1]), -1), np.tile(typical, (count, 1)))
@@ -35,6 +36,7 @@ def date_effects(model: Model, predictor: Predictor, x: Mixed) -> list[Array]:
             link = link[:, 1:] - link[:, :1]  # the log odds of the second class
         unit = model.y_scale.deviation if predictor.loss.standardises else 1
         blocks.append(unit * (link[places] - link[len(dates) :].mean(axis=0)))
+        blocks[-1][gaps] = 0  # the average date's
     return blocks
 
 
