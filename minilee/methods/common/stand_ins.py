@@ -35,7 +35,7 @@ def number_stand_ins(rows: Sample) -> Array:
 
 def has_gap(x: Mixed) -> Array:
     """True for the rows with a gap in a column that had none in training."""
-    return np.isnan(x.numbers).any(axis=1)
+    return np.isnan(x.numbers).sum(axis=1) > 0
 
 
 def completed(x: Mixed, stand_ins: Mixed) -> Mixed:

@@ -18,6 +18,7 @@ from .network import Options
 
 FEWEST_ROWS = 10  # to hold any out
 PLATEAU = 200  # two columns with so many common categories may hide an interaction
+PROMISING = 0.03  # a fall in the loss. Extras that gain less are not worth a longer run's time
 
 
 def fit(rows: Sample, options: Options, rng: np.random.Generator, work: Work) -> Model:
@@ -57,17 +58,20 @@ def try_extras(check: Check, plan: Plan, extras: list[Extra]) -> Plan:
     """Extra features are kept if they lower the loss by more than a hair.
 
     With them a network learns sooner, and memorises sooner. So each is first tried one rung below
-    the chosen length. The one that helps most there is then tried at the chosen length too.
+    the chosen length. The best, if it is promising there, is tried at the chosen length too.
     """
 
-    def best(plans: list[Plan]) -> Plan:
-        return plans[np.argmin([losses.mean() for losses in check.losses(plans)])]
+    def loss(plan: Plan) -> float:
+        return check.losses([plan])[0].mean()
 
     lengths = check.ladder.lengths
     below = lengths[max(lengths.index(plan.epochs or 0) - 1, 0)]
-    shorter = best([Plan(below, extra) for extra in (None, *extras)])
-    rival = best([shorter, Plan(plan.epochs, shorter.extra)])
-    return rival if check.tried[rival].mean() < (1 - HAIR) * check.tried[plan].mean() else plan
+    shorter = [Plan(below, extra) for extra in (None, *extras)]
+    check.losses(shorter)  # which trains them side by side
+    rival = min(shorter, key=loss)
+    if loss(rival) < (1 - PROMISING) * loss(Plan(below)):
+        rival = min(rival, Plan(plan.epochs, rival.extra), key=loss)
+    return rival if loss(rival) < (1 - HAIR) * loss(plan) else plan
 
 
 def may_hide_an_interaction(rows: Sample) -> bool:

@@ -82,8 +82,8 @@ class NewRows:
             means = model.predictor.mean(x).reshape(len(stand_ins), len(rows))
             means = self._widened(means, rows, level) * self.exposure[rows]
             variances = model.predictor.variance(x[: WITH_VARIANCE * len(rows)])
-            variance = sum(variances.reshape(WITH_VARIANCE, -1)) / WITH_VARIANCE
-            variance = np.tile(variance * self.exposure[rows] ** 2, len(stand_ins))
+            average = sum(variances.reshape(WITH_VARIANCE, -1)) / WITH_VARIANCE
+            variance = np.tile(average * self.exposure[rows] ** 2, len(stand_ins))
             predicted = Predictions(model.as_calibrated(x), means.ravel(), variance)
             scales = model.intervals.scale(predicted)
             outcomes = means.T[..., None] + scales.reshape(means.shape).T[..., None] * scores
