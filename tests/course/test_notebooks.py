@@ -48,7 +48,7 @@ def committed(lesson):
 def test_every_lesson_has_its_notebook_and_they_are_under_8_mb():
     notebooks = sorted(build.HERE.glob("*.ipynb"))
     assert notebooks == [build.student_path(lesson) for lesson in build.lessons()]
-    assert {int(path.name[:2]) for path in notebooks} >= set(range(1, 17))
+    assert [int(path.name[:2]) for path in notebooks] == list(range(18))
     assert sum(path.stat().st_size for path in notebooks) < 8e6
 
 

@@ -6,7 +6,7 @@
 # A model calculates with numbers, but many columns of a table hold names: a postcode, a product, a
 # customer. **Which numbers should stand for a category?**
 #
-# Statisticians answered this question in the 1970s, and call their answer **optimal scaling**.
+# Statisticians answered this question many decades ago, and call their answer **optimal scaling**.
 # Researchers in neural networks answered it again, and call theirs an **embedding**. This tour
 # shows what the two answers share, and where they differ.
 #
@@ -102,8 +102,9 @@ plt.show()
 # %% [markdown]
 # ## The first way to learn C: optimal scaling
 #
-# Take two columns, with one number for each category ($p = 1$). Predict the target $y$ by a
-# **sum**: $\hat y = c_a + d_b$, for a row with the categories $a$ and $b$.
+# Take two columns, with one number for each category: $c$ for the first column, and $d$ for the
+# second. For a row with the categories $a$ and $b$, predict the target $y$ by a **sum**:
+# $\hat y = c_a + d_b$.
 #
 # If we knew $d$, the best $c$ would be easy to find: subtract $d$ from $y$, and take the mean in
 # each category. The same is true the other way round. So we take turns, until nothing changes.
@@ -301,7 +302,7 @@ truth, predictions = four_corners(rows=10, interaction=0.8, seed=0)
 on_one_table = errors_on_new_rows(truth, predictions)
 
 layout = [["the truth", *CORNERS[:2]], ["the truth", *CORNERS[2:]]]
-fig, axes = plt.subplot_mosaic(layout, figsize=(10, 3.9), width_ratios=[1.3, 1, 1])
+fig, axes = plt.subplot_mosaic(layout, figsize=(10, 3.1), width_ratios=[1.3, 1, 1])
 for name, values in zip(["the truth", *CORNERS], [truth, *predictions], strict=True):
     grid = values.reshape(K, K).T
     image = axes[name].imshow(grid, cmap="RdBu_r", vmin=-4, vmax=4, origin="lower", aspect="auto")
@@ -309,8 +310,8 @@ for name, values in zip(["the truth", *CORNERS], [truth, *predictions], strict=T
 for name, error in zip(CORNERS, on_one_table, strict=True):
     axes[name].set_title(f"{name}: error {error:.1f}", size=12)
 axes["the truth"].set_title("the truth: error 1.0, from noise", size=12)
-axes["the truth"].set(xlabel="category of the first column", ylabel="category of the second")
-fig.colorbar(image, ax=list(axes.values()), label="y", extend="both")
+axes["the truth"].set(xlabel="first column's category", ylabel="second column's category")
+fig.colorbar(image, ax=list(axes.values()), label="mean of y", extend="both")
 # Picture: The true mean for every pair of categories is a smooth pattern with large red and blue
 # regions. MORALS and the additive model draw only stripes, and the paper's LEE is almost
 # blank. LEE with a prior draws the red and blue regions.
@@ -420,9 +421,9 @@ for name, runs in ours.items():
 # better than the paper reports. Lesson 9 shows how to investigate such a disagreement.
 
 # %% [markdown]
-# ## The road ahead
+# ## What comes next
 #
-# The core path of the course goes round the square.
+# The core path of the course visits every corner of the square.
 #
 # | Lessons | You will | Corner |
 # |---|---|---|

@@ -539,7 +539,7 @@ plt.show()
 # how many digits will PyTorch's gradient for $C_1$ agree with our scatter?
 
 # %%
-import lee  # noqa: E402
+import lee
 
 if find_spec("torch"):
     import lee_torch

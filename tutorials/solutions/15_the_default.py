@@ -523,7 +523,7 @@ plt.show()
 #
 # Our last version is close to the library, so we have left out nothing large. The library has a few
 # more inputs, which matter on other kinds of table. [The manual's page on LEE](../docs/lee.md)
-# describes and measures them.
+# describes them.
 #
 # ## The default
 #
