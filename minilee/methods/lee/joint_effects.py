@@ -153,7 +153,7 @@ def _side(schema: Schema, x: Mixed, weights: Array, j: int) -> Side:
     labels = schema.categories[c].labels
     if numbers.size:
         by_column = zip(schema.dates, schema.placeholders, strict=False)
-        placeholders = next((each for (column, _), each in by_column if column == j), [])
+        placeholders: Any = next((each for (column, _), each in by_column if column == j), [])
         no_date = [h for h, label in enumerate(labels) if label is None or label in placeholders]
         side = _rising_values(numbers[:, 0], np.isin(codes, no_date), MOST_LABELS)
         for i, row in enumerate(side.donors):
