@@ -19,7 +19,7 @@ from measuring import (
     print_row,
 )
 
-from minilee import AdditiveRegressor, LEERegressor
+from minilee import AdditiveClassifier, AdditiveRegressor, LEERegressor
 
 
 def table(n, sizes):
@@ -34,15 +34,20 @@ def one_fit(name, n):
     """Print the seconds and the peak memory, bounds included."""
     options = {"categorical": [0, 1, 2]}
     lee = LEERegressor(verbose=False, random_state=0, **options)
-    model = lee if name == "LEE" else AdditiveRegressor(**options)
-    model.fit(*table(300, [30, 10, 5]))  # loads the kernels
-    seconds, _ = cpu_timed(model.fit, *table(n, [n // 10, 1000, 20]))
+    models = {
+        "Additive": AdditiveRegressor(**options),
+        "Additive, two classes": AdditiveClassifier(**options),
+        "LEE": lee,
+    }
+    for size, categories in [(300, [30, 10, 5]), (n, [n // 10, 1000, 20])]:  # first, load kernels
+        X, y = table(size, categories)
+        seconds, _ = cpu_timed(models[name].fit, X, y > 0 if "classes" in name else y)
     print(seconds, peak_gigabytes())
 
 
 def million(n):
     print_header(f"{n:,} rows; {n // 10:,}, 1,000 and 20 categories", "Time", "Peak memory")
-    for name in ("Additive", "LEE"):
+    for name in ("Additive", "Additive, two classes", "LEE"):
         printed = in_new_process(f"import additive; additive.one_fit({name!r}, {n})")
         seconds, gigabytes = map(float, printed.split())
         print_row(name, f"{seconds:.1f} s", f"{gigabytes:.2f} GB")

@@ -13,6 +13,7 @@ Read in this order:
     unknown      the prediction for an unseen label or a new group
     fitted       what a fit keeps: tables of effects
     tariff       from a table's rows to that
+    slopes       a number's slope, and how its line goes on beyond its range
     effects      a column's effects and their bounds
     summary      the variance components and the slopes
     estimators   AdditiveRegressor and AdditiveClassifier

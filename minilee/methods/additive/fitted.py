@@ -41,9 +41,9 @@ class ColumnEffects:
     def _beyond(self, term: Term, values: Array) -> Array:
         """How far the line has gone on. A number's stops where a prediction starts to warn."""
         assert term.knots is not None
-        _, knots = term.line()
         if term is not self.terms[0]:
-            return days_beyond(values, knots[0], knots[-1])
+            return days_beyond(values, term.knots[0], term.knots[-1])
+        _, knots = term.line()
         half_range = knots[-1] / 2 - knots[0] / 2
         beyond = values - values.clip(term.knots[0], term.knots[-1])
         return beyond.clip(-half_range, half_range)

@@ -8,14 +8,11 @@ import numpy as np
 from ...core import Gamma, Mixed
 from ...core.arrays import Array, Codes
 from ...core.target import Target
-from ...tables.calendar import YEAR
-from ...tables.scaling import Scale
 from ...tables.schema import Schema
 from ...util.parallel import checkpoint
 from ..common.effects import mean_of
 from ..common.ramps import knots_of
 from ..common.supervised import Sample
-from ..common.trend import checkpoints, steady_slopes
 from .classes import fit_in_turns
 from .design import Block, DesignMatrix
 from .fitted import AdditiveModel, ColumnEffects
@@ -23,7 +20,8 @@ from .fitting import Fit
 from .knots import interpolation_errors
 from .outputs import outputs_for
 from .posterior import FEW_CATEGORIES, Posterior, Spread
-from .terms import FEWEST_CATEGORIES, TWO_YEARS, Places, Term, terms_by_column
+from .slopes import fitted_slope, onward_slope
+from .terms import FEWEST_CATEGORIES, Places, Term, terms_by_column
 from .unknown import effects_for, mean_effect, probabilities, stand_ins
 
 ROUGH = 0.05  # a rise in the log likelihood, for each term, that a variance model can do without
@@ -56,9 +54,9 @@ def fit_tariff(rows: Sample, report: Callable[[float], None]) -> AdditiveModel:
             intercept += mean
         if blocks[0].is_random:
             column.deviations = [unit * fit.deviation(blocks[0]) for fit in fits]
-        column.onward = _onward_slope(column)
+        column.onward = onward_slope(column)
         if column.terms[0].part == "number":
-            column.slope = _slope(column, blocks[0], x, volumes)
+            column.slope = fitted_slope(column, blocks[0], x, volumes)
 
     model = AdditiveModel(rows.kind.name, intercept, [column for column, _ in columns])
     if groups is not None:
@@ -173,44 +171,6 @@ def _spread(
         effects = block.table(c[block.at, None])[line, 0]
         spread.own[line] += interpolation_errors(knots, effects) ** 2
     return spread
-
-
-def _onward_slope(column: ColumnEffects) -> Array | None:
-    """Beyond its knots, a number's line or a date's trend goes on if it has been steady."""
-    for term, table in zip(column.terms, column.tables, strict=True):
-        if term.part == "number":
-            line, knots = term.line()
-            is_trend = term is not column.terms[0]
-            if len(knots) == 1 or (is_trend and np.ptp(knots) < TWO_YEARS * YEAR):
-                return None
-            points = checkpoints(knots[0], knots[-1])
-            levels = np.column_stack([np.interp(points, knots, each) for each in table[line].T])
-            return steady_slopes(points, levels)
-    return None
-
-
-def _slope(column: ColumnEffects, block: Block, x: Mixed, volumes: Array) -> Array | None:
-    """The least-squares slope of the rows' effects on a number, and its standard error.
-
-    It is a weighted sum of the number's table. Gaps and separate values take no part.
-    """
-    term = column.terms[0]
-    assert term.knots is not None
-    _, knots = term.line()
-    if len(knots) == 1:
-        return None
-    values = x.numbers[:, term.column]
-    on_line = (knots[0] <= values) & (values <= knots[-1])
-    on_line &= ~np.isin(values, term.knots[term.separate])
-    if term.flag is not None:
-        on_line &= x.numbers[:, term.flag] == 0
-    weights = volumes * on_line
-    scale = Scale.of(knots)
-    centred = scale.apply(values.clip(knots[0], knots[-1]))
-    centred -= np.average(centred, weights=weights)
-    by_knot = block.places.counts(weights * centred, block.k) / np.sum(weights * centred**2)
-    errors = [spread.standard_error(by_knot) for spread in column.spreads]
-    return np.array([mean_of(column.tables[0], by_knot), errors]) / scale.deviation
 
 
 def _average_over_groups(model: AdditiveModel, block: Block, fits: list[Fit], c: Array) -> None:

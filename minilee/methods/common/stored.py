@@ -89,7 +89,7 @@ def rebuild_schema(content: Content) -> Schema:
 
 
 def shape_of(schema: Schema) -> tuple[list[int], int]:
-    """Each label column's number of categories, and how many numbers a row has beside them."""
+    """Each label column's number of categories, and how many numbers a row has."""
     width = len(schema.numbers) + len(schema.flagged) + len(schema.dates)
     return [len(each) for each in schema.categories], width
 
