@@ -20,7 +20,7 @@ GIF = Path(__file__).parents[1] / "docs" / "playground.gif"
 SHOWN = [*range(25), *range(25, EPOCHS + 1, 5)]  # the later epochs change little
 MILLISECONDS = 160
 LAST_MILLISECONDS = 4000
-HIDDEN = ".source, .transport button, .pointer { display: none !important; }"  # a GIF has no input
+HIDDEN = ".origin, .transport button, .pointer { display: none !important; }"  # a GIF has no input
 
 
 def screenshots(folder: Path) -> list[Image.Image]:

@@ -5,9 +5,9 @@
   function curves(svg, series, { epochs, top, floors }) {
     const { width, height } = svg.getBoundingClientRect();
     const em = parseFloat(getComputedStyle(svg).fontSize);
-    const [left, right, low, high] = [2.2 * em, width - 0.4 * em, height - 1.2 * em, 0.4 * em];
+    const [left, right, low, high] = [2.2 * em, width - 0.4 * em, height - 1.2 * em, 0.5 * em];
     const x = (epoch) => left + ((right - left) * epoch) / epochs;
-    const y = (error) => low - ((low - high) * Math.min(error, top)) / top;
+    const y = (error) => low - ((low - high) * Math.min(error, 9 * top)) / top;
     const add = (tag, attributes, text = "") => {
       const element = document.createElementNS("http://www.w3.org/2000/svg", tag);
       for (const [name, value] of Object.entries(attributes)) element.setAttribute(name, value);

@@ -73,7 +73,7 @@
       for (const value of [-round, round]) {
         const x = width / 2 + value * this.unit;
         pen.fillRect(x - 0.5, height / 2 - 0.2 * em, 1, 0.4 * em);
-        pen.fillText(tick(value), x, height / 2 + (this.isLine ? 0.33 * height : em));
+        pen.fillText(tick(value), x, (this.isLine ? 0.83 : 0.97) * height);
       }
 
       const disc = (i, radius, rim, lineWidth) => {

@@ -35,7 +35,7 @@ TABLE_RATE = 0.1  # and for C, as a row of it is in few batches
 WARM_UP = 0.25  # the share of the epochs over which the prior's strength rises
 VALIDATION = 0.1  # the share of the training rows that tells a network without a prior when to stop
 RUNAWAY = 100  # y has variance 1 in training, so with such a loss a network has diverged
-SWEEPS = 6  # of backfitting that are shown. After so many, a picture hardly changes
+CLOSE = 1e-3  # standard deviations of y: so near to its solution, the picture of a sum is still
 
 
 class Learner:
@@ -82,9 +82,13 @@ class Sum(Learner):
     def learn(self) -> Iterator[None]:
         """The estimator does not pause, so backfitting shows the way to its solution."""
         model, shrinkages = self.fit()
-        for _ in range(SWEEPS):
+        train = self.table.train
+        solution = model.predict(train.codes)
+        for _ in range(EPOCHS - 1):
             self.sweep(shrinkages)
             yield
+            if np.abs(self.predict(train.codes) - solution).max() < CLOSE * train.y.std():
+                break
         self.take_effects_of(model)
 
     def sweep(self, shrinkages: list[float]) -> None:

@@ -51,14 +51,16 @@
 
     async play() {
       const turn = this.takeTurn(true);
-      while (!this.isOver) {
+      // The first epoch solves the sums, and is the longest. Let a slider come to rest before it.
+      if (view.run.frames.length === 1) await wait(200);
+      while (turn === this.turn && !this.isOver) {
         const next = view.epoch + 1;
         const pause = wait(delayOf(next));
         await Promise.all([pause, next < view.run.frames.length || view.run.extend()]);
         if (turn !== this.turn) return;
         this.show(next);
       }
-      this.pause();
+      if (turn === this.turn) this.pause();
     },
 
     async seek(wanted) {

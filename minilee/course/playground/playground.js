@@ -6,9 +6,9 @@
     "Compare each corner's predictions with the truth, and its test error with the dashed " +
     "lines. Then change one setting, and see which corner gains.";
   const OWN_TABLE =
-    "If the right corners beat the left ones, your two columns interact. If the lower " +
-    "corners beat the upper ones, shrinkage pays. Try a few seeds before you believe a " +
-    "small difference: each seed sets other rows aside for the test.";
+    "If a hidden layer beats the sums, your two columns interact. If a prior lowers the " +
+    "error, shrinkage pays. Try a few seeds before you believe a small difference: each " +
+    "seed sets other rows aside for the test.";
 
   let settings;
   let pinned = null; // the category that stays marked when the pointer has left
@@ -34,7 +34,7 @@
     const run = await coming.catch((error) => (isOutdated() ? null : Promise.reject(error)));
     if (isOutdated()) return;
     isCurrent = true;
-    showSource("live", "Live: minilee's own Python is training in this browser.");
+    showSource("live", "Live: minilee's own Python code runs in this browser.");
     if (settings.table === "own" && file.warnings.length > 0) complain(file.warnings.join("\n"));
     await player.open(run, epoch);
   }
@@ -71,14 +71,14 @@
       : hasFailed()
         ? "Python could not be loaded."
         : "Python is loading…";
-    showSource("recorded", `A recorded run of minilee's Python. ${next}`);
+    showSource("recorded", `A recorded run, made by minilee's own code. ${next}`);
   }
 
   const hasFailed = () => Boolean(python.connection?.ended);
 
   function showSource(source, words) {
     root.dataset.source = source;
-    say(".source", words);
+    say(".origin", words);
   }
 
   // Whatever fails is told to the reader.

@@ -77,8 +77,9 @@ PRESETS = {
     ),
     "rare": Preset(
         "What if categories are rare?",
-        "With 3 rows a category, much of what a model sees is noise. A prior pulls the dots "
-        "towards the middle (shrinkage), so each lower corner beats the one above it.",
+        "With 3 rows a category, much of what a model sees is noise. Compare the two left "
+        "corners: the prior pulls the dots towards the middle (shrinkage). So each lower corner "
+        "beats the one above it.",
         {"rows": "3", "interaction": "0"},
     ),
     "interaction": Preset(

@@ -6,6 +6,8 @@
   const say = (selector, text, within) => (find(selector, within).textContent = text);
   const count = (n, word) => `${n.toLocaleString("en")} ${word}${n === 1 ? "" : "s"}`;
 
+  const short = (text) => (text.length > 32 ? `${text.slice(0, 31)}…` : text);
+
   const NEAR = 0.03; // an error within this share of the lowest is called so
   const cards = [...root.querySelectorAll(".corner")];
 
@@ -19,14 +21,14 @@
     setRun(run) {
       this.run = run;
       const { scene } = run;
-      const [down, across] = scene.columns.map((column) => column.name);
+      const [down, across] = scene.columns.map((column) => short(column.name));
       say(".description", scene.description);
       say(".truth-caption", scene.isSimulated ? "The truth" : "The test rows");
       say(".scale .low", number(scene.range[0]));
       say(".scale .high", number(scene.range[1]));
       say(
         ".key",
-        `A cell is the mean of ${scene.target} for one category of ${down} (down) ` +
+        `A cell is the mean of ${short(scene.target)} for one category of ${down} (down) ` +
           `and one of ${across} (across).`,
       );
       find("[name=column]").replaceChildren(new Option(down, 0), new Option(across, 1));
@@ -54,7 +56,7 @@
       const words =
         marked === null
           ? "Point at a dot, or slide, to mark a category."
-          : `${labels[marked]}: ${count(counts[marked], "training row")}`;
+          : `${short(labels[marked])}: ${count(counts[marked], "training row")}`;
       say(".marked", words);
       find("[name=column]").value = this.column;
       Object.assign(find("[name=mark]"), {
@@ -113,6 +115,7 @@
 
   function captionOf({ width }, row) {
     if (width > 2) return `C: 2 of ${width} dimensions`;
+    if (row && width === 1) return `C: ${number(row[0])}`;
     if (row) return `C: (${row.map((value) => number(value)).join(", ")})`;
     return `C: ${count(width, "number")} each`;
   }
@@ -138,7 +141,7 @@
         "Lower the learning rate.",
       card,
     );
-    find(".bar i", card).style.width = diverged ? 0 : percent(error);
+    find(".meter i", card).style.width = diverged ? 0 : percent(error);
     card.querySelectorAll(".floor").forEach((mark, i) => {
       mark.hidden = i >= floors.length;
       if (mark.hidden) return;

@@ -59,7 +59,7 @@ def choose(page, content, name="mine.csv"):
 def test_with_no_network_a_recorded_run_plays_pauses_and_steps(offline):
     with offline() as page:
         page.wait_for_function("Playground.view.epoch >= 2")
-        assert "A recorded run" in page.inner_text(".source")
+        assert "A recorded run" in page.inner_text(".origin")
         page.get_by_role("button", name="Pause").press("Enter")
         epoch = int(page.inner_text(".epoch"))
         page.get_by_role("button", name="Step").press("Enter")
@@ -74,7 +74,7 @@ def test_with_no_network_a_recorded_run_plays_pauses_and_steps(offline):
         page.get_by_text("4,839 parameters").wait_for()
         page.get_by_label("Width of C").press("ArrowRight")
         page.get_by_role("alert").get_by_text("Python could not be loaded").wait_for()
-        assert "A recorded run with other settings" in page.inner_text(".source")
+        assert "A recorded run with other settings" in page.inner_text(".origin")
 
 
 def test_with_reduced_motion_the_end_is_shown_and_a_phone_does_not_scroll_sideways(offline):
@@ -105,7 +105,7 @@ def test_pyodide_gives_the_numbers_of_the_package_and_the_address_holds_the_stat
     texts = {"categories": "20", "rows": "5", "p": "3", "hidden": "8,3", "seed": "11"}
     go(live, "&".join(f"{name}={text}" for name, text in texts.items()))
     wait_for_epoch(live, EPOCHS)
-    assert live.inner_text(".source").startswith("Live")
+    assert live.inner_text(".origin").startswith("Live")
     found = live.evaluate("Playground.view.run.frames.map((each) => each.map((c) => c.error))")
     frames = playground.record(texts)["frames"]
     for errors, frame in zip(found, frames, strict=True):
