@@ -167,13 +167,14 @@ print("mean R² of 20 tables: training {:.2f}, test {:.2f}".format(*np.mean(nois
 # rows vary around their category's true mean with the variance $s^2$. This is the noise. If we give
 # the weight $a$ to a category's own mean, our estimate has the expected squared error
 #
-# $$\underbrace{a^2 \, s^2 / n_h}_{\text{noise that we keep}} +
-# \underbrace{(1 - a)^2 \, \tau^2}_{\text{signal that we lose}} .$$
+# $$a^2 \, \frac{s^2}{n_h} + (1 - a)^2 \, \tau^2 .$$
 #
-# This is the **bias-variance trade-off**: the first term is the variance, and the second is the
-# squared bias. The derivative is zero at $a = n_h / (n_h + s^2 / \tau^2)$ (question 2.1). Compare
-# this with the weight $n_h / (n_h + \lambda)$ above. **The best $\lambda$ is $s^2 / \tau^2$.** We
-# shrink more when the rows are noisy, and less when the categories really differ.
+# The first term is the noise that we keep: the variance of our estimate. The second is the signal
+# that we lose: its squared bias. A larger $a$ raises one and lowers the other, which is called the
+# **bias-variance trade-off**. The derivative is zero at $a = n_h / (n_h + s^2 / \tau^2)$ (question
+# 2.1). Compare this with the weight $n_h / (n_h + \lambda)$ above. **The best $\lambda$ is
+# $s^2 / \tau^2$.** We shrink more when the rows are noisy, and less when the categories really
+# differ.
 #
 # The library's default, `smoothing="auto"`, estimates both variances from the training rows. To
 # estimate a prior from the data is called **empirical Bayes**. The same $\lambda$ returns in

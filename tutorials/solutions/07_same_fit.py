@@ -458,18 +458,34 @@ stays_of = counts["country"]
 few = stays_of < 5
 spain = vocabulary["country"]["esp"]
 euros = {}
-fig, axes = plt.subplots(2, 3, figsize=(10, 6), sharex=True, sharey=True)
-for row, penalty in zip(axes, (0, 10), strict=True):
-    for ax, (title, method) in zip(row, methods.items(), strict=True):
+spread = {}
+print("the rare countries' distance from 0, in euros (root mean square)")
+for penalty in (0, 10):
+    for title, method in methods.items():
         effects = method(penalty) * price.std()
         effects -= np.average(effects, weights=stays_of)  # measured from the average stay
         euros[title, penalty] = effects
+        spread[title, penalty] = np.sqrt(np.mean(effects[few] ** 2))
+        print(f"λ = {penalty:<2}  {title:<16} {spread[title, penalty]:3.0f}")
+
+# %% [markdown]
+# **Answer.** They are spread widely in all three results with $\lambda = 0$, and much nearer to 0
+# in all three with $\lambda = 10$. The embedding gives the same numbers as optimal scaling both
+# times.
+
+# %% [markdown]
+# Here are the six results in full. Each point is a country.
+
+# %%
+fig, axes = plt.subplots(2, 3, figsize=(10, 6), sharex=True, sharey=True)
+for row, penalty in zip(axes, (0, 10), strict=True):
+    for ax, title in zip(row, methods, strict=True):
+        effects = euros[title, penalty]
         ax.axvline(0, color="0.85", zorder=0)
         ax.plot(effects[~few], stays_of[~few], "o", ms=4, color="0.55", label="5 stays or more")
         ax.plot(effects[few], stays_of[few], "x", ms=5, color="C1", label="under 5 stays")
         ax.annotate("Spain", (effects[spain], stays_of[spain]), (5, 0), textcoords="offset points")
-        spread = np.sqrt(np.mean(effects[few] ** 2))
-        note = f"rare countries:\n{spread:.0f} euros from 0"
+        note = f"rare countries:\n{spread[title, penalty]:.0f} euros from 0"
         ax.text(0.97, 0.5, note, transform=ax.transAxes, ha="right", color="C1")
         ax.set_title(f"{title}, " + (f"λ = {penalty}" if penalty else "no shrinkage"), size=11)
 ax.set_yscale("log")
@@ -486,11 +502,6 @@ for penalty in (0, 10):
     print(
         f"λ = {penalty:<2}: the embedding and optimal scaling differ by {apart:.2f} euros at most"
     )
-
-# %% [markdown]
-# **Answer.** They are spread widely in the whole top row, and near 0 in the whole bottom row. The
-# shrinkage decides this, and the method does not. (The number in each panel is the root mean square
-# of the rare countries' effects.)
 
 # %% [markdown]
 # Read the picture by changing one thing at a time.

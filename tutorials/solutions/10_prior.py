@@ -91,11 +91,11 @@ for town, n in (("Bari", 1), ("Como", 12)):
 # rents. We would like a formula for it, so that we need no simulation. Write $P$ for a probability
 # density. **Bayes' rule** says that
 #
-# $$\underbrace{P(c \mid \mathbf y)}_{\text{posterior}} =
-# \frac{P(\mathbf y \mid c) \; P(c)}{P(\mathbf y)} .$$
+# $$P(c \mid \mathbf y) = \frac{P(\mathbf y \mid c) \; P(c)}{P(\mathbf y)} .$$
 #
-# $P(c)$ is the prior. $P(\mathbf y \mid c)$ is the **likelihood**: how probable these rents are if
-# the town's number is $c$. The denominator does not depend on $c$, so it only scales the result.
+# The left side is the posterior, and $P(c)$ is the prior. $P(\mathbf y \mid c)$ is the
+# **likelihood**: how probable these rents are if the town's number is $c$. The denominator does not
+# depend on $c$, so it only scales the result.
 #
 # A normal density with mean $\mu$ and variance $\sigma^2$ is proportional to
 # $\exp(-(c - \mu)^2 / 2\sigma^2)$. Multiply the likelihood by the prior, expand the squares, and
@@ -178,26 +178,28 @@ plt.show()
 # $q = N(\mu, \sigma^2)$. Its $\mu$ and $\sigma$ are the parameters that we will learn.
 #
 # **Step 2. Say what "close" means.** The **Kullback-Leibler (KL) divergence** from $q$ to another
-# density $f$ is
+# density $g$ is
 #
-# $$\mathrm{KL}(q \,\|\, f) = E_q\big[\log q(c) - \log f(c)\big] ,$$
+# $$\mathrm{KL}(q \,\|\, g) = E_q\big[\log q(c) - \log g(c)\big] ,$$
 #
 # where $E_q$ is the mean over draws of $c$ from $q$. It is 0 if the two densities are equal, and
 # positive if they are not. We want to make $\mathrm{KL}(q \,\|\, \text{posterior})$ small.
 #
 # **Step 3. Remove the unknown posterior.** The logarithm of Bayes' rule is
 # $\log P(c \mid \mathbf y) = \log P(\mathbf y \mid c) + \log P(c) - \log P(\mathbf y)$. Put this in
-# the place of $\log f(c)$, and collect the terms:
+# the place of $\log g(c)$, and collect the terms:
 #
-# $$\mathrm{KL}(q \,\|\, \text{posterior}) = \log P(\mathbf y) -
-# \underbrace{\Big( E_q\big[\log P(\mathbf y \mid c)\big] -
-# \mathrm{KL}(q \,\|\, \text{prior}) \Big)}_{\text{ELBO}} .$$
+# $$\mathrm{KL}(q \,\|\, \text{posterior}) = \log P(\mathbf y) - \mathrm{ELBO} ,$$
+#
+# where
+#
+# $$\mathrm{ELBO} = E_q\big[\log P(\mathbf y \mid c)\big] - \mathrm{KL}(q \,\|\, \text{prior}) .$$
 #
 # We cannot compute $\log P(\mathbf y)$, which is called the log **evidence**. But it does not
-# depend on $\mu$ or $\sigma$. So making the left side small is the same as making the bracket
-# large, and the bracket holds only things that we know: the likelihood and the prior. The left side
-# is never negative, so the bracket is never above the log evidence. This gives it its name, the
-# **evidence lower bound**, or **ELBO**.
+# depend on $\mu$ or $\sigma$. So to bring $q$ close to the posterior, we only have to make the ELBO
+# large. And the ELBO holds only things that we know: the likelihood and the prior. A divergence is
+# never negative, so the ELBO is never above the log evidence. This gives it its name: **ELBO** is
+# short for **evidence lower bound**.
 
 # %% [markdown]
 # **Step 4. Put in our two normal distributions.** With normal noise, the log likelihood is
@@ -713,8 +715,8 @@ for name, errors in control.items():
 # things hold: its mean error is more than 2% above the best, and the paired $t$ test of lesson 9
 # confirms the difference. Otherwise it ties with the best.
 #
-# **Predict.** Draw the map yourself first. Where will the prior matter? Where will the hidden layer
-# matter? Is there a place where MORALS is as good as any other corner?
+# **Predict.** Where will the prior matter? Where will the hidden layer matter? Is there a place
+# where MORALS is as good as any other corner?
 
 # %%
 row_counts = [3, 10, 30, 100]
@@ -740,6 +742,17 @@ def winners(by_corner):
         if not loses:
             names.append(name)
     return names
+
+
+for (share, rows), by_corner in errors.items():
+    print(f"{share:>4.0%} interaction, {rows:>3} rows:", ", ".join(winners(by_corner)))
+
+# %% [markdown]
+# **Answer.** The prior matters where rows are few. The hidden layer matters where the columns
+# interact. With many rows and no interaction neither matters, and MORALS is as good as any.
+
+# %% [markdown]
+# Here is the map. Each setting is drawn as a small copy of the square.
 
 
 # %%
@@ -779,11 +792,6 @@ key.axis("off")
 # interaction and 10 or 30 rows, LEE with a prior wins alone, and at 100 rows the paper's LEE is
 # close to it.
 plt.show()
-
-# %% [markdown]
-# **Answer.** The prior matters on the left, where rows are few. The hidden layer matters at the
-# bottom, where the columns interact. At the top right neither matters, and MORALS is as good as
-# any.
 
 # %% [markdown]
 # Read the map one region at a time.
