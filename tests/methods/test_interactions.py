@@ -114,7 +114,7 @@ def test_a_weak_pair_is_found_among_strong_columns_at_a_fixed_cost(rng):
             normal_columns(rng, m, 2000), lambda *c: 5 * sum(c[2:]) + c[0] * c[1]
         )
         assert next(iter(interactions(model, x, None))) == ("x0", "x1")
-        assert model.predictor.rows < 210_000
+        assert model.predictor.rows < 105_000
 
 
 def test_a_network_finds_a_planted_pair_among_20_columns(rng):

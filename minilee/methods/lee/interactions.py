@@ -18,9 +18,9 @@ from .model import Model
 
 # Rows are drawn so that a table of any width takes about this many predictions. One prediction
 # costs in proportion to the columns, and so then does the whole.
-PREDICTIONS = 200_000
+PREDICTIONS = 100_000
 FEWEST_ROWS, MOST_ROWS = 100, 10_000  # to draw. The most give a strength to about 3% of itself
-MOST_PAIRED = 15  # columns. Their 105 pairs still leave each 800 rows or more
+MOST_PAIRED = 15  # columns. Their 105 pairs still leave each 400 rows or more
 
 
 def interactions(model: Model, x: Mixed, weights: Array | None) -> dict[tuple[Key, Key], float]:

@@ -17,8 +17,8 @@ from .model import Model
 
 MOST_LABELS = 50  # categories or dates along one side. A picture can name no more
 MOST_NUMBERS = 13  # values of a number. Fewer will do, as neighbouring values act alike
-PREDICTIONS = 50_000  # in all, which the cells share
-POOL = 1000  # rows, from which those to average over are picked
+PREDICTIONS = 25_000  # in all, which the cells share
+FEWEST_ROWS, POOL = 20, 1000  # rows to average over, and those from which they are picked
 
 
 @dataclass
@@ -137,7 +137,7 @@ def _rows_to_average(model: Model, x: Mixed, weights: Array, size: int) -> Mixed
     """Few rows must stand for all, so they are taken at even steps from low predictions to high."""
     pool = x[drawn(len(x), weights, POOL, np.random.default_rng(0))]
     rising = np.argsort(model.predictor.mean(pool)[:, -1], kind="stable")
-    size = min(size, len(pool))
+    size = min(max(size, FEWEST_ROWS), len(pool))
     steps = (np.arange(size) + 0.5) / size * len(pool)
     return pool[rising[steps.astype(int)]]
 
