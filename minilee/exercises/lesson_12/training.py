@@ -103,7 +103,7 @@ def _run_epoch(answer: Answer, codes: Codes, y: Array, batch_size: int) -> dict[
         "the sizes of the batches": str([len(batch) for batch in epoch.rows]),
         "the number of steps": epoch.calls.count("optimizer.step"),
         "every row is used once": once,
-        "the loss gets a flat y": epoch.flat,
+        "the loss gets y with shape (n,)": epoch.flat,
         "every row keeps its own y": all(
             each.targets == truth[each.order].tolist() for each in all_three
         ),
