@@ -105,7 +105,7 @@ def is_labels(survey: Survey, words: set[str]) -> bool:
     with_digits = sum(counts[word] for word in words if "9" in word or "0" in word)
     if n_words >= n_numbers:
         # One word again and again among measurements is somebody's way to say missing.
-        if len(words) == 1 and SIGN_FOR_MISSING.fullmatch(*words):
+        if len(words) == 1 and SIGN_FOR_MISSING.fullmatch(min(words)):
             return False
         return digits_only or len(words) > 1 or with_digits > 0
     common = n_words > 1 and n_words >= 0.1 * (n_words + n_numbers)
