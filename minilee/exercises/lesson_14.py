@@ -83,7 +83,7 @@ Exercise(
             )
         ),
         "You added a correction to the old effects. That works for MORALS, but here it shrinks "
-        "only the correction, so many sweeps would undo the prior. Compute each effect anew, from "
+        "only the correction, so many sweeps would undo the prior. Compute each effect again, from "
         "the partial residual: y minus the other columns' effects.": partial(_sweep, slip="added"),
         "You divided twice. S is the sum of the partial residual, and not its mean.": (
             partial(_sweep, slip="mean")

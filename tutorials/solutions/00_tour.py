@@ -103,11 +103,11 @@ plt.show()
 # ## The first way to learn C: optimal scaling
 #
 # Take two columns, with one number for each category: $c$ for the first column, and $d$ for the
-# second. For a row with the categories $a$ and $b$, predict the target $y$ by a **sum**:
+# second. For a row with the categories $a$ and $b$, predict $y$, the **target**, by a **sum**:
 # $\hat y = c_a + d_b$.
 #
 # If we knew $d$, the best $c$ would be easy to find: subtract $d$ from $y$, and take the mean in
-# each category. The same is true the other way round. So we take turns, until nothing changes.
+# each category. The same is true for $d$. So we update them in turn, until nothing changes.
 
 # %%
 X, y = smooth_table(k=20, rows=10, interaction=0, seed=0)
@@ -126,8 +126,8 @@ def take_turns(c, d):
 
 
 # %% [markdown]
-# This is **alternating least squares**, and the method is called **MORALS** (Young, de Leeuw and
-# Takane, 1976). Each turn is exact, because for a sum there is a formula.
+# This is **alternating least squares**, and the method is **MORALS**: multiple optimal regression
+# by alternating least squares. Each update is exact, because for a sum there is a formula.
 
 # %% [markdown]
 # ## The second way to learn C: gradient descent
@@ -294,8 +294,8 @@ def errors_on_new_rows(truth, predictions):
 # %% [markdown]
 # ## The four corners on one table
 #
-# **Predict.** Two simulated columns have 100 categories each, with only 10 rows for each category.
-# Most of the pattern is an interaction. Which corners will find it?
+# **Predict.** Two simulated columns have 100 categories each, whose order no model knows, and 10
+# rows per category. Most of the pattern is an interaction. Which corners will find it?
 
 # %%
 truth, predictions = four_corners(rows=10, interaction=0.8, seed=0)
@@ -318,8 +318,8 @@ fig.colorbar(image, ax=list(axes.values()), label="mean of y", extend="both")
 plt.show()
 
 # %% [markdown]
-# **Answer.** Only LEE with a prior finds it well. A sum can draw only stripes. With no prior, the
-# hidden layer starts to learn the noise, so its training is stopped before it finds the pattern.
+# **Answer.** Only LEE with a prior finds it well. A sum can draw only stripes. The paper's LEE has
+# no prior and a large random start, so it learns the noise before it finds the pattern.
 
 # %% [markdown]
 # ## No corner is always the best
@@ -329,9 +329,9 @@ plt.show()
 
 # %%
 kinds = {
-    "3 rows a category,\nno interaction": (3, 0),
-    "100 rows a category,\nstrong interaction": (100, 0.8),
-    "10 rows a category,\nstrong interaction": (10, 0.8),
+    "3 rows per category,\nno interaction": (3, 0),
+    "100 rows per category,\nstrong interaction": (100, 0.8),
+    "10 rows per category,\nstrong interaction": (10, 0.8),
 }
 by_kind = []
 fig, axes = plt.subplots(1, 3, figsize=(10, 2.7), sharex=True, sharey=True)
@@ -417,8 +417,8 @@ for name, runs in ours.items():
 # **LEE has the lowest error, with about a quarter of the weights of one-hot encoding.** Both are
 # far below 10.5, so their hidden layers have found the interaction.
 #
-# One row does not come out as in the paper. Target encoding is last for us too, but it is far
-# better than the paper reports. Lesson 9 shows how to investigate such a disagreement.
+# One result differs from the paper's. Target encoding is last for us too, but it is far better than
+# the paper reports. Lesson 9 shows how to investigate such a disagreement.
 
 # %% [markdown]
 # ## What comes next

@@ -361,12 +361,12 @@ fig.suptitle(f"The hotel's categories (diamonds) among its {len(agents)} agents 
 plt.show()
 
 # %% [markdown]
-# The map has three corners. Customers with a contract lie far along the first dimension, in the
-# same direction as offline travel agents. The segment "groups" lies along the second dimension, and
-# so do "transient parties", which are bookings that belong together with another booking.
-# Individual guests, whom the hotel calls "transient", mostly book online or directly, and lie near
-# the origin. A very large category must lie there: the mean of most of the rows cannot be far from
-# the mean of all the rows, which is 0.
+# The map has the shape of a triangle. Customers with a contract lie far along the first dimension,
+# in the same direction as offline travel agents. The segment "groups" lies along the second
+# dimension, and so do "transient parties", which are bookings that belong together with another
+# booking. Individual guests, whom the hotel calls "transient", mostly book online or directly, and
+# lie near the origin. A very large category must lie there: the mean of most of the rows cannot be
+# far from the mean of all the rows, which is 0.
 #
 # Each agent now has two numbers that describe its kind of business. They form a table $C$, which
 # any model can look up, as in equation (5). No target was used, so this table cannot leak the

@@ -11,9 +11,9 @@
 # gets it wrong with no error message. Then you will write a loop that gets it right, and compile
 # it.
 #
-# **In the square.** This lesson begins the way from the left column to the right one. Its model is
-# still a sum with no prior, so that we know the right answer and can check the new method. Lesson 6
-# uses the same gradient under a hidden layer.
+# **In the square.** This lesson prepares the move from the left column to the right one. Its model
+# is still a sum with no prior, so that we know the right answer and can check the new method.
+# Lesson 6 uses the same gradient under a hidden layer.
 #
 # | | a sum | a hidden layer |
 # |---|---|---|
@@ -199,15 +199,16 @@ plt.show()
 # farther away than before. We say that descent **diverges**.
 
 # %% [markdown]
-# In the picture, each grey curve joins points with the same loss. (Pisa is held at its mean.) The
-# loss is three times as curved in Como's direction, because Como has three times as many rows. In
-# general, **the most common category limits the learning rate, and the rarest category then decides
-# how many steps we need.**
+# In the picture, each grey curve joins points with the same loss. (Pisa is held at its mean, and
+# the two axes have different scales.) The loss is three times as curved in Como's direction,
+# because Como has three times as many rows. In general, **the most common category limits the
+# learning rate, and the rarest category then decides how many steps we need.**
 #
 # ## The gradient of any lookup
 #
-# In a network, each category has $p$ numbers, and other layers follow the lookup. We want a rule
-# for the gradient of $C$ that does not depend on what those layers are.
+# In a network, each category has $p$ numbers, and the lookup is followed by other calculations,
+# called **layers**. We want a rule for the gradient of $C$ that does not depend on what those
+# layers are.
 #
 # So let $X = GC$ be the looked-up numbers, and let any model turn $X$ into a loss. Suppose that we
 # already know `d_X`, the gradient with respect to $X$, which has the shape $n \times p$. (Lesson 6

@@ -62,7 +62,8 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # A dense layer with an activation, between the input and the output, is a **hidden layer**. Here is
 # the network that the paper trains, the Low Embedding Encoder (LEE). Each of three columns has its
 # own table $C$, with $p = 2$. The six looked-up numbers are placed side by side, or
-# **concatenated**. Two hidden layers follow, and then one output.
+# **concatenated**. Two hidden layers follow, and then one output. (The paper's equation (3) is this
+# kind of network, with one hidden layer.)
 
 # %%
 fig, ax = plt.subplots(figsize=(10, 4.2))
@@ -124,9 +125,9 @@ for ax, colour, (title, curve) in zip(axes, ["C0", "C1"], curves.items(), strict
 plt.show()
 
 # %% [markdown]
-# A positive number passes through the ELU unchanged. A negative number is pressed into the range
-# from $-1$ to 0. The slope will matter in a moment: it is 1 on the positive side, and falls towards
-# 0 on the negative side.
+# A positive number passes through the ELU unchanged. A negative number becomes a number between
+# $-1$ and 0. We will need the slope below: it is 1 on the positive side, and falls towards 0 on the
+# negative side.
 #
 # ## The chain rule
 #
@@ -220,7 +221,8 @@ plt.show()
 # | loss | $L = (2 - 1)^2 = 1$ |
 #
 # The second unit is negative. We chose its bias so that $e^{z_2}$ is one half, which is also the
-# slope of the ELU there.
+# slope of the ELU there. The picture below shows the weights but not the biases, so add those when
+# you check its numbers.
 #
 # **Predict.** The prediction is too high. Work backwards on paper, and find the gradients of
 # $\hat y$, of $a_1$ and $a_2$, of $z_1$ and $z_2$, and of $x_1$ and $x_2$. Will gradient descent
@@ -534,8 +536,8 @@ print(forgetful)
 #
 # It takes a second precaution. A single layer has no loss, so the check invents one, with a random
 # `d_out`. If `d_out` were all ones, all its rows would be the same, and the check could not see
-# that two of them had been exchanged. A gradient check finds only the mistakes that its inputs
-# bring out.
+# that two of them had been exchanged. A gradient check finds only the mistakes that its inputs can
+# reveal.
 
 # %% [markdown]
 # ## The error reaches C
@@ -655,7 +657,7 @@ for name, scores in found.items():
 # Start $C$ at zero, and also the weights of the dense layer after it. Use your formulas to show
 # that neither will ever move. What happens if only one of them starts at zero? The paper draws $C$
 # from a standard normal distribution, and the cloud above keeps some of that randomness to the end.
-# What would be a better start? Lessons 2 to 4 suggest some.
+# What would be a better start? Lessons 2 and 3 suggest some.
 #
 # ## Read next
 #

@@ -339,8 +339,8 @@ for name, error in verdict.errors.items():
 # ## Adam
 #
 # Lesson 5 found that no single learning rate is good for both common and rare categories, because
-# their gradients have very different sizes. **Adam** solves this by dividing each number's step by
-# the recent size of its own gradient.
+# their gradients have very different sizes. **Adam** reduces this problem by dividing each number's
+# step by the recent size of its own gradient.
 #
 # For each number, Adam keeps two **running means**: averages in which recent steps count most. One,
 # $a$, is of the gradient $g$. It is also called the **momentum**, and it smooths the noise of
@@ -351,8 +351,8 @@ for name, error in verdict.errors.items():
 #
 # A running mean that starts at 0 is too small at first. If the gradient is always $g$, then $a$ is
 # $0.1\, g$ after one step, $0.19\, g$ after two, and $(1 - 0.9^t)\, g$ after $t$ steps. So in step
-# $t = 1, 2, \dots$ we divide by that factor, which is called the **bias correction**. Then we move
-# the value:
+# $t = 1, 2, \dots$ we divide by that factor, which is called the **bias correction**. (Here a bias
+# is a systematic error, and not an intercept.) Then we move the value:
 #
 # $$\hat a = \frac{a}{1 - 0.9^t}, \qquad \hat v = \frac{v}{1 - 0.999^t}, \qquad
 # \text{value} \leftarrow \text{value} - \eta\, \frac{\hat a}{\sqrt{\hat v} + 10^{-8}} .$$
@@ -510,7 +510,7 @@ for seed, run in enumerate(runs):
 
 # %% [markdown]
 # **Answer.** Expect test errors between 3.5 and 5.5. That is around the paper's 4.82, and far below
-# the floor of sums. The exact figures depend on the order in which your code draws its random
+# the floor for a sum. The exact figures depend on the order in which your code draws its random
 # numbers. The result is all your own when the nine pieces above have passed.
 
 # %% [markdown]
@@ -554,15 +554,15 @@ fig, ax = plt.subplots(figsize=(7, 3.6))
 for name, style in (("training", "-"), ("validation", "--")):
     ax.plot(np.arange(1, 51), first[name], style, label=name)
 ax.plot(best, min(first["validation"]), "o", color="black", label="the epoch that was kept")
-for name, floor in (("floor of sums", 10.5), ("noise", 2.25)):
+for name, floor in (("floor for a sum", 10.5), ("noise", 2.25)):
     ax.axhline(floor, color="0.5", linestyle=":")
     ax.text(12, 1.04 * floor, name, color="0.3")
 ax.set(yscale="log", xlabel="epoch", ylabel="mean squared error (log scale)")
 ax.set_yticks([2, 5, 10, 20, 50], ["2", "5", "10", "20", "50"])
 ax.minorticks_off()
 ax.legend()
-# Picture: Training and validation error over 50 epochs, on a log scale. Both pass the floor of
-# sums within ten epochs. Training goes on down towards the noise, and validation stops falling near
+# Picture: Training and validation error over 50 epochs, on a log scale. Both pass the floor for a
+# sum within ten epochs. Training goes on down towards the noise, and validation stops falling near
 # 4, where a dot marks the epoch that was kept.
 plt.show()
 
@@ -668,7 +668,7 @@ print(kit)
 # - Paszke and others (2019), *PyTorch: an imperative style, high-performance deep learning
 #   library*, NeurIPS. The same design at full size, where the backward pass is written for you.
 #
-# Next: [Lesson 13. Where else does C live?](13_other_names.ipynb)
+# This is the end of the core path. Next: [Lesson 13. Where else does C live?](13_other_names.ipynb)
 
 # %%
 summary(12)

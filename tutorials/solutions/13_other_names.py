@@ -398,7 +398,7 @@ print("with nothing hidden, descent finds the first two pieces of the SVD:", sam
 # %% [markdown]
 # **Answer.** A sum does no better than a constant. No film here is good or bad for everybody, so
 # the whole pattern is an interaction. The dot product predicts the hidden ratings with an error
-# close to the noise, 0.09.
+# that is not far above the noise, 0.09.
 #
 # With no rating hidden, the result is the singular value decomposition (SVD) of lesson 8. But the
 # SVD needs a complete table, while gradient descent simply leaves out the missing ratings.
@@ -646,8 +646,9 @@ print("the same rows as the model's:", np.allclose(x, model.transform(new)[:, :4
 
 # %% [markdown]
 # Always keep `row_of` together with the table. Without its vocabulary, nobody knows which row of
-# $C$ belongs to which label. Also remember lesson 7: `q.values` is in the canonical basis, so you
-# must train new dense layers after it. The model's old ones do not fit it.
+# $C$ belongs to which label. Also remember lesson 7: `q.values` is in the canonical form, which has
+# another basis than the table that was trained. So you must train new dense layers after it: the
+# model's old ones do not fit it.
 #
 # ## What to keep
 #

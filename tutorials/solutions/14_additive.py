@@ -369,8 +369,10 @@ for name, spread in (spreads | {"the library's τ": learned}).items():
 #
 # The noise is learned in the same rounds. $s^2$ is the sum of the squared errors, divided by $n$
 # minus all the effective parameters. The resulting estimates are those of **restricted maximum
-# likelihood** (REML), the standard method for mixed models. Learning a prior from the data is also
-# called **empirical Bayes**.
+# likelihood** (REML). It differs from plain maximum likelihood in that it counts the parameters
+# with no prior too, such as the intercept, just as a sample variance divides by $n - 1$. A sum with
+# a prior on its effects is known in statistics as a **mixed model**, and REML is the standard
+# method for it. Learning a prior from the data is also called **empirical Bayes**.
 #
 # ### Exercise: next_tau
 #
@@ -390,8 +392,8 @@ check("next_tau", next_tau)
 
 # %% [markdown]
 # You have now written the three main parts of `AdditiveRegressor`: the fit, the intervals, and the
-# learning of $\tau$. The library also gives each number column a curve, and takes lesson 13's
-# losses.
+# learning of $\tau$. The library also gives each number column a curve, and has losses for classes
+# and for counts (lesson 13).
 #
 # ## A price list for the hotel
 #
@@ -431,10 +433,10 @@ plt.show()
 # ## What does a hidden layer add?
 #
 # Now we can ask the course's question on a real table. All four corners of the square get the same
-# training stays, and the squared error as their loss.
+# training stays, and the squared error as their loss. We fit each as the library offers it.
 #
-# **Predict.** Put the four corners in order of their test error. Is the prior alone enough here, or
-# the hidden layer alone?
+# **Predict.** Put the four corners in order of their test error. Is one step in the square from
+# MORALS enough here, or do we need both steps?
 
 # %%
 network = {"verbose": False, "random_state": 0}
@@ -453,10 +455,14 @@ for name, error in test_mse.items():
 
 # %% [markdown]
 # **Answer.** MORALS is the worst of the four, and LEE with a prior is the best. Even MORALS removes
-# nearly 90% of the error of a constant. The prior alone takes about a tenth off its error, and so
-# does the hidden layer alone. Both together take off about 40%. It is the case of lesson 10's map
-# in which we need both: few rows for each date, and columns that interact. (The library's LEE with
-# a prior also has the smaller improvements of lesson 15.)
+# nearly 90% of the error of a constant. The additive model has about a tenth less error than
+# MORALS, and so has the paper's LEE. LEE with a prior has about 40% less. It is the case of lesson
+# 10's map in which we need both: few rows for each date, and columns that interact.
+#
+# Remember lesson 7: each of these steps changes more than one thing. The additive model fits a
+# curve to each number column, where MORALS fits a straight line, so its gain may come from those
+# curves as well as from the prior. And LEE with a prior is trained differently from the paper's
+# LEE. Lesson 15 measures those differences one at a time.
 
 # %% [markdown]
 # Both models in the lower row have a prior, so the prior cannot explain why the network's error is
@@ -483,8 +489,8 @@ for name, error in test_mse.items():
 #
 # The method `interactions` squares this difference, averages it over many stays, and divides by 4
 # because it has four terms. The result is the **total interaction index** (Liu and Owen, 2006).
-# Dividing it by the variance of the predictions gives the pair's **strength**, which is a share of
-# that variance.
+# Dividing it by the variance of the predictions gives the pair's **interaction strength**, which is
+# a share of that variance. (It has no connection with the strength of the prior in lesson 10.)
 #
 # We train the two lower corners again. This time we tell them that `arrival_date` is a date, so
 # that they can use the order of the days, and the pictures can show it.

@@ -9,7 +9,7 @@
 # study**.
 #
 # You will see that several parts make the model *worse*, until a later part is added too. At the
-# end you will know why the default has each of them, and how to test a part of your own.
+# end you will know how these parts depend on each other, and how to test a part of your own.
 #
 # **In the square.** This lesson goes down the right column, from the paper's LEE to LEE with a
 # prior. It shows what else must change before the prior works well.
@@ -196,7 +196,7 @@ def show(*versions):
 # and 32 units.
 #
 # **Schedule.** Lesson 12 trained with one learning rate, and went back to the best epoch. With a
-# constant rate the weights never come to rest, because every batch pulls them in a different
+# constant rate the weights never stop moving, because every batch pulls them in a different
 # direction. A **learning-rate schedule** solves this: it lowers the rate to 0 during the run. The
 # default does that, and trains on all the rows for a fixed number of steps, for now 1,800. As in
 # lesson 6, the rate for $C$ is 20 times that for the dense layers.
@@ -233,8 +233,8 @@ show("+ schedule", "+ prior")
 
 # %% [markdown]
 # Be careful with that quarter. We compared the prior with a network that had trained for far too
-# long, and almost any protection would look good beside it. A fair **baseline** is the network with
-# no prior, trained for the length that is best for it.
+# long, and almost any protection would look good in that comparison. A fair **baseline** is the
+# network with no prior, trained for the length that is best for it.
 
 # %%
 baselines = {steps: errors_of("hotel", ("size", "schedule"), steps) for steps in (180, 550, 1800)}
@@ -306,7 +306,7 @@ show("+ prior", "+ warm-up")
 # Choosing one on validation rows is called **tuning**. We use a fifth of the training rows for
 # validation, and try lengths that are about three times apart. The library calls this list of
 # lengths a **ladder**, and each length a **rung**, which is the word for one step of a ladder. (Its
-# ladder goes on to 6,000 and 18,000 steps. We stop at 1,800 to save time.)
+# ladder can go on to 18,000 steps. We stop at 1,800 to save time.)
 #
 # **Predict.** For each table, sketch the validation error against the length of training.
 
@@ -515,8 +515,12 @@ plt.show()
 
 # %% [markdown]
 # Each table needed a different part. The hotel needed the prior, and the interaction needed the
-# warm-up. The wide table needed tuning, which only won back what early stopping had given it in
+# warm-up. The wide table needed tuning, which only recovered what early stopping had given it in
 # lesson 12.
+#
+# One part has not been shown to help: the larger size. When we added it, it made the hotel and the
+# wide table worse. To learn whether it helps once the other parts are there, we would have to
+# remove it from the last version. A complete ablation study does that for every part.
 #
 # The ensemble gains about 5% on the wide table, and less on the others. The formula tells us that
 # this gain is not luck, but it is small. Networks with a prior disagree little.

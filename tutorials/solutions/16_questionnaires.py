@@ -3,11 +3,11 @@
 #
 # *Nonlinear principal component analysis (PRINCALS), missing answers, rotation and reliability*
 #
-# A survey asks many questions in order to measure a few things, such as satisfaction or anxiety.
-# In this lesson you will find those things without assuming that the answers are numbers. You will
+# A survey asks many questions in order to measure a few things, such as satisfaction or anxiety. In
+# this lesson you will find those things without assuming that the answers are numbers. You will
 # also learn what to do when people skip questions, how to rotate the dimensions so that they can be
 # named, and how to compute the tables that a research paper reports. We practise on a simulated
-# survey, and end with a real one. You need lessons 3 and 4, and none of the later lessons.
+# survey, and end with a real one. You need lessons 3 and 4, and none of lessons 5 to 15.
 #
 # **In the square.** This lesson is outside the square, because there is no target to predict. Like
 # MORALS, its method chooses one number for each category by alternating least squares, with no
@@ -38,12 +38,12 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 # room and a feeling about the staff. We cannot observe these directly, so they are called **latent
 # variables**. The two have a correlation of 0.3.
 #
-# Each guest answers $m = 6$ questions, which are called **items**, on a scale from 1 to 5. Three
+# Each guest answers $m = 6$ questions, which are called **items**, with a number from 1 to 5. Three
 # items depend on the feeling about the room, and three on the feeling about the staff. A group of
 # items that measure the same thing is called a **scale**. "Noisy" and "rude" are **reversed**
 # items: a happy guest gives them a low answer.
 #
-# We also make two items badly designed. For "clean", the answers 1, 2 and 3 all mean the same, and
+# We also design two of the items badly. For "clean", the answers 1, 2 and 3 all mean the same, and
 # guests choose among them at random. For "helpful", the same is true of 3, 4 and 5. The method will
 # be told none of this.
 
@@ -109,8 +109,9 @@ check("component_loadings", component_loadings)
 #
 # PCA has already quantified the answers, without saying so. It assumed that the step from answer 1
 # to answer 2 is as long as the step from 4 to 5. But the answers are only **ordinal**: we know
-# their order, and not their distances. **PRINCALS** lets the data choose the steps. It is also
-# known as nonlinear PCA, and as CATPCA in the program SPSS.
+# their order, and not their distances. **PRINCALS**, short for principal components by alternating
+# least squares, lets the data choose the steps. It is also known as nonlinear PCA, and as CATPCA in
+# the program SPSS.
 #
 # Column $j$ of $H$ becomes $G_j \mathbf q_j$, where $\mathbf q_j$ has one number for each category.
 # We still want $Z A^\top$ to be close to $H$, but now we may change both sides. So we alternate:
@@ -123,6 +124,7 @@ check("component_loadings", component_loadings)
 # Neither step can increase the distance between $Z A^\top$ and $H$. So if we start from equal
 # steps, we must explain at least as much as PCA does. The code below does the PCA with
 # `np.linalg.svd`, the singular value decomposition, which is another way to get the same $Z$.
+# `monotone_fit` does the pooling.
 #
 # **Predict.** What will the five quantifications of "clean" look like? And will those of "noisy"
 # fall, since that item is reversed?
@@ -164,7 +166,7 @@ plt.show()
 # %% [markdown]
 # The place of a category on the map is its quantification times the loadings of its item:
 # $C_j = \mathbf q_j \mathbf a_j^\top$. So the categories of one item lie on a straight line, in the
-# direction of $\mathbf a_j$. This is the only difference from HOMALS, where a category may lie
+# direction of $\mathbf a_j$. This is the main difference from HOMALS, where a category may lie
 # anywhere. On the left below, each $\mathbf a_j$ is drawn as an arrow.
 
 # %%
@@ -293,9 +295,9 @@ for name, row in lengths.items():
 
 # %% [markdown]
 # With passive missing answers, "clean" gets an impossible value, and the other items of its scale
-# lose. Imputation stays close to the result of the complete survey. It is not perfect: an imputed
-# answer has no noise of its own, so the loadings and eigenvalues come out a little too high. Always
-# report how many answers were missing.
+# get values that are too low. Imputation stays close to the result of the complete survey. It is
+# not perfect: an imputed answer has no noise of its own, so the loadings and eigenvalues come out a
+# little too high. Always report how many answers were missing.
 #
 # ## Rotate the axes
 #
@@ -406,10 +408,10 @@ for name, fit in {"as fitted": model, "rotated": rotated}.items():
 # positive, and here those belong to "noisy" and "rude". Always read the loadings before you give a
 # dimension a name.
 #
-# ## The tables of a paper
+# ## The tables of a research paper
 #
-# A paper reports the loadings, and two sums of their squares. A loading is a correlation, so its
-# square is the share of the item's variance that one component explains. The components are
+# A research paper reports the loadings, and two sums of their squares. A loading is a correlation,
+# so its square is the share of the item's variance that one component explains. The components are
 # uncorrelated, so we may add these shares.
 #
 # - The **communality** of an item is the share of its variance that all $p$ components explain
@@ -601,15 +603,15 @@ if bfi is not None:
 
 # %% [markdown]
 # The five scales appear. Every item has its largest loading on the dimension of its own trait, and
-# the reversed items have the opposite sign from the rest of their scale. Real data are less tidy
-# than our simulation, though. Five dimensions explain only 55% of the variance. Item A5, "Make
-# people feel at ease", measures extraversion too. And the optimal steps gain little here: PCA with
-# equal steps explains 53%. So equal steps would have been good enough, and now we know that
-# instead of assuming it.
+# the reversed items have the opposite sign from the rest of their scale. But real data are less
+# clear than our simulation. Five dimensions explain only 55% of the variance. Item A5, "Make people
+# feel at ease", measures extraversion too. And the optimal steps gain little here: PCA with equal
+# steps explains 53%. So equal steps would have been good enough, and now we know that instead of
+# assuming it.
 #
-# In a paper, say how you treated the answers (as ordinal), how many were missing and what you did
-# with them (imputation), how you chose $p$ (parallel analysis), and how you rotated (varimax, with
-# Kaiser's normalisation).
+# In your own report, say how you treated the answers (as ordinal), how many were missing and what
+# you did with them (imputation), how you chose $p$ (parallel analysis), and how you rotated
+# (varimax, with Kaiser's normalisation).
 #
 # ## What to keep
 #
@@ -658,6 +660,8 @@ if bfi is not None:
 #   methods*, Journal de la Société Française de Statistique 153. The imputation of this lesson.
 # - Sijtsma (2009), *On the use, the misuse, and the very limited usefulness of Cronbach's alpha*,
 #   Psychometrika 74. Why a high alpha does not show that the items measure one thing.
+#
+# Next: [Lesson 17. From Gifi to language models](17_language_models.ipynb)
 
 # %%
 summary(16)

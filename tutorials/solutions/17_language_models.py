@@ -11,10 +11,12 @@
 # table $C$ of word vectors twice: once by Gifi's optimal scaling, which predicts nothing, and once
 # by backpropagation. You will measure how far the two tables agree, and see why. At the end you
 # will write the operation that turns our model into a transformer. You need lessons 2, 4, 6 and 7.
+# (Albert Gifi is the name under which a group of statisticians in Leiden published their work on
+# optimal scaling.)
 #
-# **In the square.** We stay in the top row, with no prior on $C$. First we only add up what we look
-# up. That is the corner of MORALS, although our target is a word and not a number, so the loss and
-# the algorithm differ. Then we add a hidden layer, which gives the paper's LEE.
+# **In the square.** Our networks stay in the top row, with no prior on $C$. First we only add up
+# what we look up. That is the corner of MORALS, although our target is a word and not a number, so
+# the loss and the algorithm differ. Then we add a hidden layer, which gives the paper's LEE.
 #
 # | | a sum | a hidden layer |
 # |---|---|---|
@@ -87,8 +89,8 @@ for i in range(24, 29):
 # $$L = -\frac1n \sum_{i=1}^n \log P_i , \qquad \text{perplexity} = e^L .$$
 #
 # If a model always hesitates between 50 equally likely words, then $P_i = 1/50$ and the perplexity
-# is 50. So you can read a perplexity as a number of words to choose from. Blind guessing gives
-# 1,000, and a perfect model gives 1.
+# is 50. So you can read a perplexity as a number of words to choose from. Guessing with equal
+# probabilities gives 1,000, and a perfect model gives 1.
 #
 # ### Exercise: perplexity
 #
@@ -148,13 +150,14 @@ print(f"test rows whose pair never occurred in training: {new_pairs:.0%}")
 # such row is enough to make the loss infinite.
 
 # %% [markdown]
-# The remedy is also that of lesson 2: shrinkage, which people who work with text call smoothing.
-# Give every word $\lambda$ imaginary rows, in which the next word follows the overall frequencies:
+# The correction is also that of lesson 2: shrinkage, which people who work with text call
+# smoothing. Give every word $\lambda$ imaginary rows, in which the next word follows the overall
+# frequencies:
 #
 # $$P(l \mid h) = \frac{N_{hl} + \lambda f_l}{n_h + \lambda} .$$
 #
-# A common word has thousands of real rows, and hardly changes. A word with ten rows moves most of
-# the way to the overall frequencies.
+# A common word has thousands of real rows, and hardly changes. With $\lambda = 50$, a word with ten
+# rows moves most of the way to the overall frequencies.
 #
 # ### Exercise: bigram_table
 #
@@ -227,10 +230,11 @@ for m in [1, 2, 4]:
 # two words lie close together if the same words follow them.
 #
 # To list a word's neighbours, we must remember lesson 7: a table $C$ is only defined up to a change
-# of basis, and a change of basis alters distances. So we first **standardise** the table, as lesson
-# 4 did with the object scores. Over the training rows, its columns get mean 0 and variance 1, and
-# become uncorrelated. Only a rotation is then left free, and a rotation changes no angle. The
-# neighbours of a word are the words whose vectors make the smallest angle with its own.
+# of basis, and a change of basis alters distances. Lesson 7 solved this with the weights of the
+# next layer, but HOMALS has no next layer. So we **standardise** the table, as lesson 4 did with
+# the object scores. Over the training rows, its columns get mean 0 and variance 1, and become
+# uncorrelated. Only a rotation is then left free, and a rotation changes no angle. The neighbours
+# of a word are the words whose vectors make the smallest angle with its own.
 #
 # **Predict.** HOMALS knows no grammar and no meanings. Which words will it put next to "could"?
 # And next to "Longbourn", which is the name of a house?
@@ -285,6 +289,9 @@ for word in examples:
 # scores is again "prediction minus truth": the $k$ probabilities, minus 1 at the true word. From
 # there it goes back through the dense layer, and the scatter adds it to the rows of $C$.
 #
+# In lesson 7, a model with no hidden layer gained nothing from $p > 1$. That proof was for a single
+# output. Here there are $k$ outputs, and each uses the $p$ numbers in its own way, so $p$ matters.
+#
 # The function below can also take more words of context and a hidden layer, which we need later.
 #
 # **Predict.** The table of counts has a million cells. This model has 33,000 parameters, and sees
@@ -328,7 +335,9 @@ for word in examples:
 # %% [markdown]
 # **Answer.** Below: about 60. The small model wins because it must share. With only 16 numbers for
 # each word, it has to give "could" and "would" similar rows. A word that followed only "would" in
-# the training rows then becomes likely after "could" too.
+# the training rows then becomes likely after "could" too. (The difference is small, and we gave the
+# counts only the simplest smoothing. A better one, such as Kneser-Ney smoothing, might remove it.
+# We have not tried that.)
 #
 # For common words, the neighbours are much like those of HOMALS. For "Longbourn" they are worse. It
 # has only 75 rows, and without a prior nothing protects its vector from their noise.
@@ -409,8 +418,9 @@ ax.legend()
 plt.show()
 
 # %% [markdown]
-# The tables share about half of their dimensions. In four directions the correlation is above 0.9,
-# and in eight it is clearly above chance. In the last six they have little in common.
+# The tables share about half of their dimensions. The first four correlations are above 0.9, and
+# the first eight are all high, and clearly above chance. In the last six they have little in
+# common.
 #
 # Now draw each table in its first two canonical directions. Each map uses only the numbers of its
 # own table. We coloured some words by their class in English grammar, which neither method saw.
@@ -448,7 +458,7 @@ plt.show()
 
 # %% [markdown]
 # It is nearly the same map. Remember that we chose the two directions in which the tables agree
-# best. But we did not choose what these directions mean, and they turn out to be grammar.
+# best. But we did not choose what these directions mean, and we find that they describe grammar.
 #
 # ## Why they agree, and why not everywhere
 #
@@ -504,9 +514,9 @@ for dimension in range(7):
 # %% [markdown]
 # Correspondence analysis cares most about rare words that nearly always occur together, such as the
 # name "de Bourgh". HOMALS spends its whole first dimension on the word "de", and three of the next
-# four on "colonel", "lady" and "thousand". This is what its warning about rare categories was
-# about. The lookup has almost nothing of those dimensions. It cares about pairs such as ", and",
-# which help to predict many rows.
+# four on "colonel", "lady" and "thousand". The library warns of such dimensions, and we switched
+# that warning off in step 3. The lookup has almost nothing of those dimensions. It cares about
+# pairs such as ", and", which help to predict many rows.
 #
 # So the agreement has limits. HOMALS with $p = 2$ would not give the map above. Most of the grammar
 # comes from its sixth dimension onwards, and there the lookup agrees with it.
@@ -519,9 +529,11 @@ for dimension in range(7):
 #
 # $$\mathbf b + \operatorname{ELU}\Big( \sum_{j=1}^3 G_j C_j W_j + \mathbf w_0 \Big) B .$$
 #
-# This is **equation (3) of the paper**, with $k$ outputs in place of one. It is also the neural
-# language model of Bengio and others (2003), except that they used one table $C$ for all three
-# positions, and another activation function.
+# Here $W_j$ holds the weights from position $j$ to the hidden units, and $\mathbf w_0$ the biases
+# of those units. $B$ and $\mathbf b$ are the weights and the biases of the output layer. This is
+# **equation (3) of the paper**, with $k$ outputs in place of one. It is also the neural language
+# model of Bengio and others (2003), except that they used one table $C$ for all three positions,
+# and another activation function.
 #
 # We change two things, the context and the hidden layer. To see what each is worth, we also train a
 # model that only adds up the scores from the three words.
@@ -544,12 +556,12 @@ plt.show()
 
 # %% [markdown]
 # Most of the gain comes from the longer context: from 60 to about 54. The hidden layer, which lets
-# the words interact, gives a little more, about 52. Interactions need many rows (lesson 9), and one
-# novel is very little text.
+# the words interact, gives a little more, about 52. Interactions need many rows (lesson 10), and
+# one novel is very little text.
 #
 # Now let the last model write. Before the softmax, we can divide the scores by a **temperature**.
-# Below 1, the likely words become still more likely, and the text is safe and repeats itself. Above
-# 1, the text is more surprising and has more mistakes. We never draw `[rare]`.
+# Below 1, the likely words become still more likely, and the text has few mistakes but repeats
+# itself. Above 1, the text is more surprising and has more mistakes. We never draw `[rare]`.
 
 
 # %%
@@ -639,7 +651,7 @@ check("attention", attention)
 #
 # - Predicting the next word is a problem with label columns that have many categories.
 # - A bigram model is target encoding, and it needs the same shrinkage.
-# - A table $C$ with few columns predicts better than the full table of counts, because similar
+# - A table $C$ with few columns can predict better than the full table of counts, because similar
 #   words share what is learned about them.
 # - Compare two embeddings by their canonical correlations, and never column by column.
 # - Correspondence analysis fits the ratios $r$, and a softmax fits their logarithms. They agree on

@@ -169,7 +169,7 @@ Exercise(
             "column": (
                 "You made y a column. The loss does that itself, so give it y with the shape (n,)."
             ),
-            "no backward": "The gradient stops at the loss. Hand what loss.backward() returns to "
+            "no backward": "The gradient stops at the loss. Pass what loss.backward() returns to "
             "net.backward.",
             "step first": (
                 "You take the step before the backward pass, so it uses the gradients of the "
