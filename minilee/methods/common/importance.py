@@ -16,7 +16,12 @@ MOST_SHUFFLES = 10  # of a small table
 
 
 def rises_by_row(
-    model: Predicting, X: Any, y: Any, sample_weight: Any = None, exposure: Any = None
+    model: Predicting,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    exposure: Any = None,
+    most_shuffles: int = MOST_SHUFFLES,
 ) -> tuple[Codes, dict[Key, Array]]:
     """Rows of X, drawn by their weights; and for each column, the rise in each one's loss."""
     schema, x, weights, losses = model.rows_to_score(X, y, sample_weight, exposure)
@@ -24,7 +29,7 @@ def rises_by_row(
         raise ValueError("X has no rows to shuffle: pass at least one")
     rng = np.random.default_rng(0)
     size = int(np.clip(MOST_CELLS // len(schema.keys), FEWEST_ROWS, MOST_ROWS))
-    size = min(size, MOST_SHUFFLES * len(x))
+    size = min(size, most_shuffles * len(x))
     rows = drawn(len(x), weights, size, rng)
     rows = np.tile(rows, size // len(rows))
     x = x[rows]
