@@ -87,8 +87,8 @@ def column_of(
     is_tariff = additive is not None and rows.exposure is not None
     with collected():  # the page itself says if there are no bounds
         effects = {NETWORK: model.effects(rows.X, name, rows.weights)}
-        if is_tariff:
-            effects[ADDITIVE] = additive.effects(name)
+        if is_tariff or (additive is not None and getattr(model, "loss", None) == "squared"):
+            effects[ADDITIVE] = additive.effects(name)  # with no link, averaging changes nothing
         elif additive is not None:
             effects[ADDITIVE] = additive.averaged_effects(rows.X, name, rows.weights)
 
