@@ -22,6 +22,7 @@ FEWEST_CATEGORIES = 5  # to learn the deviation of their effects: the usual advi
 # In years. A season needs about one. Only a second can tell it from a trend that bends.
 ONE_YEAR = 0.9
 TWO_YEARS = 1.9
+END_RAMPS = 2  # times the others' prior deviation: the rows are sparse there, and curves steep
 CYCLES = {"season": calendar.place_in_year, "time of day": calendar.time_of_day}
 CYCLE_KNOTS = np.linspace(0, 1, 49)
 WAVES = 8  # in a cycle. The shortest is about six weeks of a year, or three hours of a day
@@ -148,6 +149,7 @@ class Term:
         curve[: len(self.knots), 0] = Scale.of(knots).apply(self.knots.clip(knots[0], knots[-1]))
         if n_ramps:
             bends = ramps(self.knots, knots)
+            bends[:, [0, -1]] *= END_RAMPS
             curve[: len(self.knots), 1:] = bends - bends.mean(axis=0)
         basis = np.hstack([curve, np.delete(np.eye(self.size), rows, axis=1)])
         learned = np.full(basis.shape[1], False)
