@@ -37,7 +37,10 @@
         fields.map((field) => [field.dataset.option, field.value]),
       );
       const content = new Uint8Array(await file.arrayBuffer());
-      const found = await call("open_file", file.name, content, options);
+      const found = await call("open_file", file.name, content, options).catch((error) => {
+        find(".own details").open = true; // read_csv's message names the option that settles it
+        throw error;
+      });
       if (file !== this.chosen) return;
       menus.forEach((menu, i) => {
         const names = i === 0 ? found.targets : found.columns;

@@ -7,6 +7,7 @@ import sys
 import tempfile
 import zipfile
 from pathlib import Path
+from typing import Any
 
 from . import tables
 from .contest import Contest, Plain
@@ -50,7 +51,9 @@ def new_contest(texts: dict[str, str], columns: list[str] | None = None) -> Cont
 def open_file(name: str, content: bytes, options: dict[str, str]) -> Plain:
     """Read a file with these options of `read_csv`, and say which columns can be picked."""
     global _file
-    given: dict[str, str | int] = {key: text for key, text in options.items() if text}
+    given: dict[str, Any] = {key: text for key, text in options.items() if text}
+    for key in given.keys() & {"categorical", "numeric", "ignore", "missing"}:
+        given[key] = given[key].split(",")
     if options.get("header_line", "").isdecimal():
         given["header_line"] = int(options["header_line"])
     with tempfile.TemporaryDirectory() as folder:

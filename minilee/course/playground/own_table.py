@@ -44,10 +44,11 @@ class OwnFile:
                 f"but it has {len(self.values)}."
             )
         # As labels, numbers keep their spelling: 1.1 and 1.10 are two categories.
-        numbers = [name for name, column in self.values.items() if column.dtype != object]
+        all_as_text = options | {"categorical": list(self.values), "numeric": ()}
         with collected():
-            self.texts = read_csv(path, categorical=numbers, **options) if numbers else self.values
+            self.texts = read_csv(path, **all_as_text)
         self.sizes = {name: len(set(column) - {None}) for name, column in self.texts.items()}
+        numbers = [name for name, column in self.values.items() if column.dtype != object]
         self.targets = [name for name in self.values if name in numbers or self.sizes[name] == 2]
         if not self.targets:
             raise ValueError(

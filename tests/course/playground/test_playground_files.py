@@ -64,6 +64,14 @@ def test_the_options_of_read_csv_reach_it():
     assert contest_on(content, decimal="point", encoding="").table.train.y.min() == 1
 
 
+def test_codes_that_are_mostly_numbers_can_be_called_labels():
+    content = csv([*A[1:], "2B"], B, A + B)
+    with pytest.raises(ValueError, match="categorical"):
+        contest_on(content)
+    table = contest_on(content, categorical="shop, item", numeric="price").table
+    assert "2B" in table.columns[0].labels
+
+
 @pytest.mark.parametrize(
     "content", [b"", b"a,b,y\n1,2,3\n1,2,3,4\n", b"PK\3\4\0\0", b"\x1f\x8b\x08 cut short"]
 )

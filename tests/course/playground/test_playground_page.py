@@ -9,6 +9,7 @@ from minilee.course.playground import page as playground
 from minilee.course.playground.learners import EPOCHS
 
 pytestmark = pytest.mark.slow
+RAGGED = "a,b,y\n1,2,3\n1,2,3,4\n"
 PICTURES = "[...document.querySelectorAll('canvas[role=img]')].map((each) => each.toDataURL())"
 
 
@@ -150,8 +151,11 @@ def test_a_file_stays_in_the_browser_and_its_labels_stay_text(live, site):
     assert [path.rpartition("/")[2] for path in site.own.asked] == ["chardet.js"]
     assert "item" not in live.url
 
-    choose(live, b"a,b,y\n1,2,3\n1,2,3,4\n")
-    live.get_by_role("alert").get_by_text("mine.csv: line 3").wait_for()
+    dropped = live.evaluate_handle("new DataTransfer()")
+    dropped.evaluate("(data, text) => data.items.add(new File([text], 'bad.csv'))", RAGGED)
+    live.dispatch_event("h1", "drop", {"dataTransfer": dropped})
+    live.get_by_role("alert").get_by_text("bad.csv: line 3").wait_for()
+    assert live.get_by_label("delimiter").is_visible()
     choose(live, b"1,2,3\n" * 1_000_000)
     live.get_by_role("alert").get_by_text("limit of 5 MB").wait_for()
     live.click("[data-preset=rare]")
