@@ -4,7 +4,7 @@
 
 It fits every method, stores each test error in map.json, and draws map.png and square.png from
 that file, all in the folder --out. With --redraw it fits nothing but the four models of square.png.
-It takes about four minutes of one core, and needs LightGBM.
+It takes about five minutes of one core, and needs LightGBM.
 
 Each table has two label columns of 100 categories, a signal of variance 2, and noise of variance 1.
 A share of the signal is an interaction, which no sum can express. The interaction is of two kinds:
