@@ -82,7 +82,7 @@ print("nearest to Seattle in C:", "; ".join(place[code] for code in neighbours))
 # %% [markdown]
 # We set `epochs` only to save time. Each row of $C$ has $p=4$ numbers, and the next picture shows
 # the first two. It uses the true coordinates for two things only: to colour the points, and to
-# rotate or reflect the picture so that north is at the top.
+# rotate or reflect the picture so that it is as close as possible to the real map.
 
 # %%
 truth = np.column_stack([0.78 * airports["longitude"], airports["latitude"]])
@@ -123,10 +123,10 @@ plt.show()
 # others, because the picture leaves out two of the four dimensions. Nothing in the loss asks for a
 # straight map, since the hidden layers can undo any bend.
 #
-# The network also did work that we could have saved it. Its hidden layers had to discover
-# Pythagoras' theorem from examples. And it learned each airport twice, once as an origin and once
-# as a destination. We know the theorem, and we know that an airport has only one position.
-# Knowledge that is built into the form of a model is called an **inductive bias**.
+# The network also did unnecessary work. Its hidden layers had to discover Pythagoras' theorem from
+# examples. And it learned each airport twice, once as an origin and once as a destination. We know
+# the theorem, and we know that an airport has only one position. Knowledge that is built into the
+# form of a model is called an **inductive bias**.
 #
 # ## A layer of your own
 #
@@ -140,7 +140,7 @@ plt.show()
 # $$d = \sqrt{\textstyle\sum_r (a_r - b_r)^2} .$$
 #
 # To train $C$ through this layer, we need to know how $d$ changes when a point moves. Use the chain
-# rule. The derivative of the square root is $1/2d$, and the derivative of the sum under it is
+# rule. The derivative of the square root is $1/(2d)$, and the derivative of the sum under it is
 # $2(a_r-b_r)$:
 #
 # $$\frac{\partial d}{\partial a_r} = \frac{1}{2d} \cdot 2 (a_r - b_r) = \frac{a_r - b_r}{d} .$$
@@ -255,7 +255,7 @@ plots.slider(fig, draw, [0, 2, 3, 4, 5, 6, 8, 30], label="epoch")
 # - `label`, `target` and `one-hot` are encoders, each followed by a network. `target` is lesson 2's
 #   encoder, with shrinkage and cross-fitting. As in the paper, the count of parameters leaves out
 #   an encoder's own table.
-# - `morals` and `additive` are the two sums of the square. Lesson 14 builds the additive model.
+# - `morals` and `additive` are the two sums of the square. Lesson 3 introduced both.
 #
 # `compare` can also run LEE with a prior, under the name `lee-prior`. That is by far the slowest
 # method, so we fit a small one ourselves, once, on a random split of the same size.
@@ -276,8 +276,10 @@ promised = np.mean((random_fit.predict(other_stays) - other_paid) ** 2)
 print(f"\nLEE: test MSE {promised:.0f}")
 
 # %% [markdown]
-# The additive model is better than MORALS, as we expect of a prior when many categories are rare.
-# But both sums have about twice LEE's error, so some columns interact.
+# The additive model is better than MORALS. Do not credit all of that to its prior: it also fits a
+# curve to each number column, where MORALS fits a straight line. With the label columns alone,
+# lesson 3 found a difference of only 1%. But both sums have about twice LEE's error, so some
+# columns interact.
 #
 # It is tempting to stop here, and to promise the hotel that error. But for each of those test
 # stays, the training rows held other stays *on the same day*. For next month's stays they will not.
@@ -353,9 +355,9 @@ as_label = forecast()
 # nothing about a new one.
 
 # %% [markdown]
-# The winner of this comparison was only lucky. The label encoder gives a new date the code $-1$.
-# That lies next to code 0, which is 2 July 2016. So it treats every new date as a day in summer,
-# and our test rows happen to be in summer. It would treat a stay in November in the same way.
+# The label encoder won this comparison, but only by luck. It gives a new date the code $-1$. That
+# lies next to code 0, which is 2 July 2016. So it treats every new date as a day in summer, and our
+# test rows happen to be in summer. It would treat a stay in November in the same way.
 #
 # ## A date is more than a label
 #
