@@ -21,6 +21,7 @@ from ..roles.training import Rows
 from .wording import named
 
 NETWORK, ADDITIVE, CONSTANT = "network", "additive model", "constant"
+SHUFFLES = 2  # of each column. More would cost seconds, and the test rows' own luck would remain
 
 
 def predictions_of(model: Any, rows: Rows) -> Array:
@@ -117,7 +118,9 @@ class Assessment:
         test = self.test[self.known]
         model = self.model if name == NETWORK else self.model.additive_
         with collected():
-            rows, by_row = rises_by_row(model, test.X, test.y, test.weights, test.exposure)
+            rows, by_row = rises_by_row(
+                model, test.X, test.y, test.weights, test.exposure, SHUFFLES
+            )
         units = self.units[self.known][rows]
         ranking = sorted(test.X, key=lambda column: -by_row[column].mean())
         none = np.zeros(len(rows))
