@@ -68,9 +68,9 @@ Exercise(
         "square: 1.5 gives 2.25.": lambda means, sd: _floors(means, sd**0.5),
         "The noise is missing from the first two floors. The variance of the noise is a part "
         "of every model's error.": (lambda means, sd: (*_floors(means, 0)[:2], sd**2)),
-        "Your second number is the variance that the additive model explains. Its floor is what "
+        "Your second number is the variance that the best sum explains. Its floor is what "
         "remains.": lambda means, sd: (means.var() + sd**2, _explained(means), sd**2),
-        "The floors are right, but the order is: constant, additive, best of all.": (
+        "The floors are right, but the order is: a constant, a sum, any model.": (
             lambda means, sd: tuple(np.roll(_floors(means, sd), 1))
         ),
         "You averaged over one axis. A variable's effect is the mean over both of the others.": (

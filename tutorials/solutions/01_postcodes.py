@@ -294,7 +294,8 @@ print(G.T @ rent)
 #
 # $$\mathbf x_i = C[\,v[a_i]\,] . \tag{5}$$
 #
-# This is a **lookup**. (Equations (3) and (4) put it inside a neural network, in lessons 6 and 8.)
+# This is a **lookup**. (Equation (3) puts it inside a neural network, which lesson 6 builds.
+# Equation (4) is the same network with no lookup, and lesson 8 compares the two.)
 #
 # ### Exercise: look_up
 #
@@ -367,8 +368,9 @@ print(f"codes and C: {8 * (many_rows + many_codes * 2) / 1e6:.1f} MB")
 #
 # One real table returns throughout the course. It holds 15,402 stays at a resort hotel in Portugal,
 # in order of arrival (Antonio, de Almeida and Nunes, *Hotel booking demand datasets*, 2019). It has
-# eight label columns and five number columns. The **target**, the column that we want to predict,
-# is the price of a night. (The names of the agents and companies are not their real names.)
+# eight **label columns**, which are categorical variables, and five **number columns**. The
+# **target**, the column that we want to predict, is the price of a night. (The names of the agents
+# and companies are not their real names.)
 #
 # We build a vocabulary from the first half of the stays, and use it to encode the second half.
 # `Vocabulary` gives the code $-1$ to a label that it does not hold. We call such a label

@@ -8,9 +8,9 @@
 # why, and correct it. You will also learn why one popular correction makes things worse, and when
 # the corrected encoder is the right tool.
 #
-# **In the square.** This lesson has only one label column, so there is nothing to add and nothing
-# to interact. It is about the step from the top row to the bottom row. The plain mean is MORALS for
-# one column. The shrunken mean is the additive model for one column: it uses a **prior**, the
+# **In the square.** This lesson has only one label column, so we need neither a sum of columns nor
+# a hidden layer. It is about the step from the top row to the bottom row. The plain mean is MORALS
+# for one column. The shrunken mean is the additive model for one column: it uses a **prior**, the
 # assumption that a category is probably similar to the others.
 #
 # | | a sum | a hidden layer |
@@ -405,8 +405,9 @@ plt.show()
 # from all the expensive ones. So trees should gain much from target encoding.
 #
 # We test this on the hotel table, which has eight label columns. One tree predicts the price of a
-# night. We repeat this for three random splits into training rows and test rows. We also try each
-# of two encoders after giving the arrival dates new, random names.
+# night. We repeat this for three random splits into training rows and test rows. We also run the
+# label encoder and the target encoder a second time, after giving the arrival dates new, random
+# names.
 
 # %%
 hotel, price = datasets.hotel_rates()
@@ -433,8 +434,9 @@ print(f"a constant has an MSE of about {price.var():.0f}")
 
 # %% [markdown]
 # The target encoder needs 13 columns (eight encoded, and five of numbers), where one-hot encoding
-# needs about 820. With it, this tree has about a fifth of the error. (The tree is not tuned.
-# One-hot encoding works much better with a linear model, which is the method of lesson 3.)
+# needs about 820. With the target encoder, this tree has about a fifth of the error that it has
+# with one-hot encoding. (The tree is not tuned. One-hot encoding works much better with a linear
+# model, which is the method of lesson 3.)
 #
 # The label encoder is almost as good, but only by luck. Sorted dates are in calendar order, and the
 # price follows the season. When we rename the dates at random, the label encoder fails. The target

@@ -58,8 +58,9 @@ for name in ["centre", "suburb"]:
 # %% [markdown]
 # **Answer.** By 1, although the rule says 4. The centre's mean is low because its apartments are
 # small. The effect of the district is mixed with the effect of the size, which statisticians call
-# **confounding**. To find what the district is worth, we must allow for the size. But to find what
-# the size is worth, we must allow for the district.
+# **confounding**. To find what the district is worth, we must **allow for** the size, which means
+# comparing apartments of the same size. (Books also say *adjust for* or *control for*.) But to find
+# what the size is worth, we must allow for the district.
 
 # %% [markdown]
 # ## One column at a time
@@ -135,7 +136,9 @@ check("morals_sweep", morals_sweep)
 #
 # We stop `MORALS` after 1, 2, 3, ... sweeps, and watch the effects of one column. We do this for
 # the eight apartments, and for four columns of the hotel table. For comparison, each line begins at
-# the plain category mean.
+# the plain category mean. (The library starts a sweep with the column that has the fewest
+# categories. In the hotel that is the meal, so the first sweep already differs from the plain
+# mean.)
 
 
 # %%
@@ -187,7 +190,7 @@ print("the centre, sweep by sweep:", paths[0][1][1:6, 0].round(3))
 # After we allow for the date, the room and the meals, only about 10 of these euros remain. The
 # category mean mostly told us when these guests come, and what they book.
 #
-# **Predict.** Now take a column with more categories, the hotel's 125 booking agents. We draw each
+# **Predict.** Now take a column with more categories, the hotel's 125 travel agents. We draw each
 # agent's effect against its plain mean, so at first every point is on the diagonal. How will the
 # points move during the sweeps?
 

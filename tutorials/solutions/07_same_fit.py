@@ -169,10 +169,10 @@ plt.show()
 #
 # The reason is in lesson 5. The ideal learning rate for a category with $n_h$ rows is
 # $1 / (2 n_h)$: one step at that rate goes directly to the category's best value. A sweep takes
-# exactly this step, for every category of one variable. Gradient descent must use one rate for all
-# the categories. **So when the model is a sum, alternating least squares is the better algorithm.**
-# It is faster, and it has no learning rate or random start. Whether that sum should also shrink its
-# rare categories is a separate question, which we ask at the end of the lesson.
+# exactly this step, for every category of one variable. Plain gradient descent uses one rate for
+# all the categories. **So when the model is a sum, alternating least squares is the better
+# algorithm.** It is faster, and it has no learning rate or random start. Whether that sum should
+# also shrink its rare categories is a separate question, which we ask at the end of the lesson.
 
 # %% [markdown]
 # ### Exercise: network_quantification
@@ -338,8 +338,9 @@ for name, columns in first_columns.items():
 
 # %% [markdown]
 # **Answer.** In the canonical form every pair has a correlation above 0.9, apart from its sign. The
-# raw columns agree so well only by chance. The agreement is not perfect, because with hidden layers
-# different starts lead to slightly different functions, and not only to different bases.
+# raw columns may have any correlation, from almost 0 to almost 1, because their basis is an
+# accident. Even the canonical forms do not agree perfectly, because with hidden layers different
+# starts lead to slightly different functions, and not only to different bases.
 
 # %% [markdown]
 # ## On a real table: training that stops too soon
@@ -349,7 +350,7 @@ for name, columns in first_columns.items():
 # Nunes, 2019) from three variables with 559 categories in all, with MORALS and with 100 epochs of
 # stochastic gradient descent.
 #
-# **Predict.** For which booking agents will the network and MORALS disagree?
+# **Predict.** For which travel agents will the network and MORALS disagree?
 
 # %%
 hotel, price = datasets.hotel_rates()

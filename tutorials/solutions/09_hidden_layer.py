@@ -54,8 +54,9 @@ plt.rcParams["axes.prop_cycle"] = plt.cycler(color=plots.PALETTE)
 #
 # $$\text{fit} = \text{overall mean} + \text{row effect} + \text{column effect}.$$
 #
-# MORALS finds this in a single sweep. Every row contains each column once, and the column effects
-# add up to zero. So they do not change the row means, and a second sweep has nothing to correct.
+# MORALS finds this in a single sweep. Every row of the table has one cell in each column, and the
+# column effects add up to zero. So they do not change the row means, and a second sweep has nothing
+# to correct.
 #
 # **Predict.** The overall mean of the table above is 8. Calculate the four fitted cells by hand.
 # How far is each from the true mean?
@@ -132,7 +133,7 @@ print(by_hand.reshape(2, 2).round(2))
 def error_floors(means, sd):
     """means: (k1, k2, k3), f in each equally likely cell. sd: the noise's standard deviation.
 
-    Return three MSEs: of the best constant, of the best additive model, of the best model of all.
+    Return three MSEs: of the best constant, of the best sum, and of the best model of all.
     """
     # BEGIN ANSWER
     constant = means.var() + sd**2
@@ -350,9 +351,10 @@ check("paired_gap", paired_gap)
 # `errors["LEE"]`.)
 #
 # Could that be chance? If two methods were equally good, the mean of five differences would be more
-# than 2.78 standard errors from 0 in only 5% of experiments. To use this limit is the **paired $t$
-# test** at the 5% level. Our difference is more than 3 standard errors, so it passes the test,
-# although not by much. The paper's claim looks right, but a single run could not have shown it.
+# than 2.78 standard errors from 0 in only 5% of experiments. The **paired $t$ test** at the 5%
+# level accepts a difference only if it is beyond this limit. Our difference is more than 3 standard
+# errors, so it passes the test, although not by much. The paper's claim looks right, but a single
+# run could not have shown it.
 #
 # Pairing usually makes the standard error smaller, because a difficult table raises both errors,
 # and this cancels in the difference. Here it does not. Most of the variation comes from each

@@ -813,7 +813,8 @@ plt.show()
 #
 # This map is for one kind of table, whose interaction can be described by one hidden number for
 # each category. That suits an embedding. If every pair of categories has an unrelated effect of its
-# own, a small $p$ cannot express it, and with enough rows boosted trees beat all four corners. On a
+# own, a small $p$ cannot express it, and with enough rows **boosted trees** beat all four corners.
+# (These are sums of many small decision trees, each fitted to the errors of the earlier ones.) On a
 # real table you do not know where you are on the map. So fit the additive model *and* LEE with a
 # prior, and compare them on test rows.
 #
