@@ -2,6 +2,7 @@
 {
   const { root, find, call, facts } = Playground;
   const menus = [...root.querySelectorAll(".picks select")];
+  const fields = [...root.querySelectorAll("[data-option]")];
   let installedIn = null; // the worker that has chardet
 
   Playground.file = {
@@ -15,6 +16,8 @@
     },
 
     choose(file) {
+      // One file's decimal mark could misread the next file without a word.
+      if (file !== this.chosen) fields.forEach((field) => (field.value = ""));
       this.chosen = file;
       this.readIn = null;
       find(".picks").hidden = true;
@@ -32,7 +35,6 @@
         await call("install", Playground.chardet);
         installedIn = python.connection;
       }
-      const fields = [...root.querySelectorAll("[data-option]")];
       const options = Object.fromEntries(
         fields.map((field) => [field.dataset.option, field.value]),
       );

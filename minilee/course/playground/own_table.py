@@ -44,7 +44,7 @@ class OwnFile:
                 f"but it has {len(self.values)}."
             )
         # As labels, numbers keep their spelling: 1.1 and 1.10 are two categories.
-        all_as_text = options | {"categorical": list(self.values), "numeric": ()}
+        all_as_text: dict[str, Any] = options | {"categorical": list(self.values), "numeric": ()}
         with collected():
             self.texts = read_csv(path, **all_as_text)
         self.sizes = {name: len(set(column) - {None}) for name, column in self.texts.items()}

@@ -155,9 +155,12 @@ def test_a_file_stays_in_the_browser_and_its_labels_stay_text(live, site):
     dropped.evaluate("(data, text) => data.items.add(new File([text], 'bad.csv'))", RAGGED)
     live.dispatch_event("h1", "drop", {"dataTransfer": dropped})
     live.get_by_role("alert").get_by_text("bad.csv: line 3").wait_for()
-    assert live.get_by_label("delimiter").is_visible()
+    live.get_by_label("decimal").fill("dot")
+    live.get_by_label("decimal").press("Tab")
+    live.get_by_role("alert").get_by_text("not 'dot'").wait_for()
     choose(live, b"1,2,3\n" * 1_000_000)
     live.get_by_role("alert").get_by_text("limit of 5 MB").wait_for()
+    assert live.get_by_label("decimal").input_value() == ""
     live.click("[data-preset=rare]")
     live.get_by_text("150 rows").wait_for()
     assert live.is_hidden(".problem")
