@@ -23,7 +23,7 @@ from .terms import Places, chunks
 # Among so few categories, one that alone differs hardly raises tau, and is shrunk too far.
 # Their bounds therefore also span those of a fit that does not shrink them.
 FEW_CATEGORIES = 12
-MOST_ROUNDS = 6
+MOST_ROUNDS = 5  # with fewer, a weak column's tau does not get far enough from 0
 MOST_DRAWS = 248  # the width of a bound that rests on them is then within about 5%
 KEPT = 16  # of the draws, for a long column
 AT_ONCE = 400_000  # coefficients times the draws that are solved together

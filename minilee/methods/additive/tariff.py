@@ -125,7 +125,7 @@ def _fit_outputs(
     firsts = [blocks[0] for _, blocks in columns]
     unshrunk = [block for block in firsts if block.is_random and block.k <= FEW_CATEGORIES]
     # A larger model has more to gain from a round, and can be less exact.
-    tolerance = 3e-8 * max(design.n, 1000) * len(design.blocks) ** 2
+    tolerance = 1.5e-7 * max(design.n, 1000) * len(design.blocks) ** 2
 
     fits = []
     for output, values in enumerate(targets):
@@ -137,14 +137,14 @@ def _fit_outputs(
         for done in fit.rounds(tolerance):
             report((output + 0.8 * done) / len(targets))
         c = fit.tariff(fit.outputs.link_of_mean())
-        posterior = Posterior(fit, c, unshrunk, 15 * tolerance)
+        posterior = Posterior(fit, c, unshrunk, 3 * tolerance)
         for column, blocks in columns:
             spread = _spread(posterior, c, rows.schema, column.terms, blocks)
             column.spreads.append(replace(spread, unit=unit))
         fits.append(fit)
     if len(fits) == 1:
         return fits, c[:, None]
-    return fits, np.column_stack(fit_in_turns(fits, 15 * tolerance))
+    return fits, np.column_stack(fit_in_turns(fits, 3 * tolerance))
 
 
 def _weight_off_zero(k: int) -> float:
