@@ -67,7 +67,7 @@ def answer(name, old, new):
         ("conformal_interval", "+ scale * ordered[r - 1]", "- scale * abs(ordered[r - 1])", "sign"),
         ("joint_deviations", "np.eye(k)", "np.eye(k, dtype=bool)", "Make G of floats"),
         ("training_schedule", "np.minimum(1, 4 * done)", "4 * np.minimum(1, done)", "the whole of"),
-        ("walk_ladder", "count - 1:", "count - 2:", "one short of the top"),
+        ("walk_ladder", "count - 1:", "count - 2:", "one rung below the top"),
         ("walk_ladder", "low > 0", "low > 1", "The lowest rung is 0"),
         ("walk_ladder", " and low > 0", "", "there is no rung -1"),
         ("number_ramps", "- knots[:-1])", "- knots[1:])", "one knot late"),

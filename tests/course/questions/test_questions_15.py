@@ -56,7 +56,7 @@ def test_the_experiment_and_the_prose_have_the_defaults_settings():
         f'{network.WARM_UP} if "warm-up"',
         f"np.linspace(0, 1, {features.RAMPS + 1})",
         f"rungs = {list(length.STEPS[:-2])}",
-        "goes on to {:,} and {:,} steps".format(*length.STEPS[-2:]),
+        f"can go on to {length.STEPS[-1]:,} steps",
         f"a long run, of about {length.START:,} steps",
         f'"members": {ensemble.MEMBERS}',
     ]
