@@ -103,9 +103,13 @@ def test_no_row_of_data_is_taken_for_a_note_or_a_header(read):
             [rng.choice(labels), *("" if gaps else rng.randrange(99) for _ in range(width - 1))]
             for _ in range(rng.randrange(1, 30))
         ]
-        rows = [row for row in rows if row[0] != "Notes" or gaps] or [["Rome"] + [1] * (width - 1)]
         table = read([["title", "a", "b", "c"][:width], *rows])
         assert table["title"] == [row[0] for row in rows]
+
+
+@pytest.mark.parametrize("label", ["Notes", "Source"])
+def test_a_last_row_of_data_whose_label_could_head_a_note_is_kept(read, label):
+    assert read([*TOWNS, [label, 12, 1.5]])["town"][-1] == label
 
 
 SALES = [["region", "shop", "sales"], *([c, f"shop {c}", 10.4] for c in "ABCDEFG")]

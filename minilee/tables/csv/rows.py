@@ -19,8 +19,11 @@ PAGE_ROWS, PAGE_CELLS = 500, 200_000  # at most: larger pages busy the garbage c
 JOINT = "\0"  # between the cells of a chunk; the lines never hold it
 
 # Below a table, notes start with a caption, a rule, a sign, a numbered note or a sentence.
-CAPTION = re.compile(r"©|.*:$|(source|note|quelle|fonte|fuente)s?(:|$)", re.IGNORECASE)
-NOTE = re.compile(CAPTION.pattern + r"|.*: |[-_=]{3}|[*#†(\[]|\d[.)] |(\S+ ){4}", re.IGNORECASE)
+HEADING = "(source|note|quelle|fonte|fuente)s?"  # with no colon, it may be a label beside its data
+CAPTION = re.compile(f"©|.*:$|{HEADING}:", re.IGNORECASE)
+NOTE = re.compile(
+    f"{CAPTION.pattern}|{HEADING}$" + r"|.*: |[-_=]{3}|[*#†(\[]|\d[.)] |(\S+ ){4}", re.IGNORECASE
+)
 
 Row = tuple[int, list[str]]  # the line on which it starts, and its cells
 Page = tuple[Iterable[int], Iterable[list[str]]]  # the same, for several rows
@@ -84,7 +87,7 @@ def without_notes(rows: Iterable[Row], header: Row, bare: bool) -> Iterator[Row]
     held: list[Row] = []
     for line, cells in rows:
         uneven = not used_width(header[1]) <= len(cells) <= len(header[1])
-        if (uneven or bare and is_note(cells)) and (held or NOTE.match(cells[0])):
+        if (uneven or (bare and is_note(cells))) and (held or NOTE.match(cells[0])):
             held.append((line, cells))
         else:
             yield from (*held, (line, cells))
